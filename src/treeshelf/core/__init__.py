@@ -1,0 +1,1 @@
+"""Frozen types, errors, settings and protocols. No I/O."""

@@ -1,0 +1,18 @@
+"""Bounds on input, set above what people really bring."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    file_mb: int = 2_048
+    pages: int = 20_000
+    unpacked_mb: int = 2_048  # all that is read from one ZIP-based file
+    nesting: int = 256  # depth of markup, and of the section tree
+    image_megapixels: int = 200
+    dpi: int = 600
+    query_chars: int = 4_000
+    top_k: int = 200
+    edit_chars: int = 200_000
+    parse_seconds: int = 900  # one parse, or the OCR of one page
+    parse_memory_mb: int = 4_096

@@ -1,0 +1,1 @@
+"""File to blocks. Nothing above this package knows a format."""

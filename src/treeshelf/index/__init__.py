@@ -1,0 +1,1 @@
+"""The keyword and vector indexes: caches that catch up from the database."""

@@ -1,0 +1,1 @@
+"""Local and hosted models: embedding, reranking, OCR, speech and chat."""

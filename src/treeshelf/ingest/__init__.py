@@ -1,0 +1,1 @@
+"""Durable import jobs: fetch, parse, publish, embed."""

@@ -1,0 +1,1 @@
+"""The tool table, the answer loop and quote checking."""

@@ -1,0 +1,1 @@
+"""Retrieve, fuse, rerank and fit to a budget."""
