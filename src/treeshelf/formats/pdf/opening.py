@@ -1,0 +1,105 @@
+"""Opens a PDF or an image file, or says why it can't be opened."""
+
+import os
+
+import pymupdf
+
+from treeshelf.core.errors import SourceError, UnreadableError
+from treeshelf.formats.pdf.pictures import picture_format, picture_sizes, too_many_pages
+from treeshelf.formats.request import ReadRequest
+
+END_BYTES = 4_096  # how far from either end of a file its header and end marker are looked for
+
+pymupdf.TOOLS.mupdf_display_errors(False)
+pymupdf.TOOLS.mupdf_display_warnings(False)
+
+
+def open_pdf(request: ReadRequest) -> pymupdf.Document:
+    """The document, unlocked and with at least one page.
+
+    An image file gives pages of the right size, each covered by a one-pixel stand-in for its
+    image, so that a long TIFF opens at once. `render` draws the real pixels.
+    """
+    if is_picture(request):
+        return _stand_in_pages(picture_sizes(request))
+    pymupdf.TOOLS.reset_mupdf_warnings()  # PyMuPDF would keep them all for the life of the process
+    try:
+        document = pymupdf.open(request.path, filetype="pdf")
+    except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
+        raise _damaged(request) from error
+    try:
+        _unlock(document, request)
+        _check_pages(document, request)
+    except BaseException:
+        document.close()
+        raise
+    return document
+
+
+def is_picture(request: ReadRequest) -> bool:
+    return picture_format(_ends(request)[0]) is not None
+
+
+def _ends(request: ReadRequest) -> tuple[bytes, bytes]:
+    try:
+        with request.path.open("rb") as file:
+            head = file.read(END_BYTES)
+            file.seek(max(0, file.seek(0, os.SEEK_END) - END_BYTES))
+            return head, file.read()
+    except OSError as error:
+        raise SourceError(
+            f"{request.filename} could not be read ({error.strerror}). Add the file again."
+        ) from error
+
+
+def _unlock(document: pymupdf.Document, request: ReadRequest) -> None:
+    if not document.is_encrypted:
+        return
+    if not request.password:
+        raise UnreadableError(
+            f"{request.filename} is protected by a password. Add it again with --password."
+        )
+    if not document.authenticate(request.password):
+        raise UnreadableError(
+            f"The password for {request.filename} is wrong. Add it again with the right --password."
+        )
+
+
+def _check_pages(document: pymupdf.Document, request: ReadRequest) -> None:
+    try:
+        count = document.page_count if document.is_pdf else 0
+    except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
+        raise _damaged(request) from error
+    # MuPDF mends a file that was cut short without a word, leaving the lost pages blank.
+    if not count or (document.is_repaired and _is_cut_short(request)):
+        raise _damaged(request)
+    if count > request.limits.pages:
+        raise too_many_pages(request, count)
+
+
+def _is_cut_short(request: ReadRequest) -> bool:
+    tail = _ends(request)[1].rstrip(b"\0 \r\n")
+    last_object = max(tail.rfind(b" obj"), tail.rfind(b"endobj"))
+    return max(tail.rfind(b"%%EOF"), tail.rfind(b"trailer"), tail.rfind(b"xref")) <= last_object
+
+
+def _damaged(request: ReadRequest) -> UnreadableError:
+    head, _ = _ends(request)
+    if not head:
+        cause = "is empty"
+    elif b"%PDF-" not in head:
+        cause = "is damaged or is not a PDF"
+    elif _is_cut_short(request):
+        cause = "is damaged: it was cut short before its end"
+    else:
+        cause = "is damaged, locked by DRM or has no pages"
+    return UnreadableError(f"{request.filename} {cause}. Download, copy or export it again.")
+
+
+def _stand_in_pages(sizes: list[tuple[float, float]]) -> pymupdf.Document:
+    document = pymupdf.open()
+    pixel = pymupdf.Pixmap(pymupdf.csGRAY, 1, 1, b"\xff", False)
+    for width, height in sizes:
+        page = document.new_page(width=width, height=height)
+        page.insert_image(page.rect, pixmap=pixel, keep_proportion=False)
+    return document
