@@ -1,0 +1,101 @@
+"""ZIP-based files. The limit on unpacked size is enforced here and nowhere else."""
+
+import posixpath
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+from treeshelf.core.errors import LimitError, UnreadableError
+from treeshelf.core.limits import Limits
+from treeshelf.formats.failures import damaged
+
+_ENCRYPTED_FLAG = 0x1
+_UTF8_NAME_FLAG = 0x800
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+
+
+class Archive:
+    """Reads members by name, forgiving the case and encoding slips of real producers."""
+
+    def __init__(self, file: zipfile.ZipFile, limits: Limits) -> None:
+        self.limits = limits
+        self._file = file
+        self._members = {_name_of(info): info for info in file.infolist() if not info.is_dir()}
+        self._folded = {_fold(name): info for name, info in self._members.items()}
+        self._bytes_left = limits.unpacked_mb * 2**20
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._members)
+
+    def __contains__(self, name: str) -> bool:
+        return _fold(name) in self._folded
+
+    def read(self, name: str) -> bytes:
+        with self.stream(name) as member:
+            return member.read(self._member(name).file_size)
+
+    @contextmanager
+    def stream(self, name: str) -> Iterator[IO[bytes]]:
+        info = self._member(name)
+        if info.flag_bits & _ENCRYPTED_FLAG:
+            raise UnreadableError(
+                "The file is protected by a password. Save a copy without one and add that."
+            )
+        # zipfile never yields more than the declared size, so a false one gains nothing.
+        self._bytes_left -= info.file_size
+        if self._bytes_left < 0:
+            raise LimitError(
+                f"The file unpacks to more than the limit of {self.limits.unpacked_mb:,} MB. "
+                "Split it into smaller files."
+            )
+        if info.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+            raise damaged(f"its part {name} is packed in a way that the format forbids")
+        try:
+            with self._file.open(info) as member:
+                yield member
+        except _ZIP_FAULTS as error:
+            raise damaged(f"its part {name} can't be unpacked") from error
+
+    def _member(self, name: str) -> zipfile.ZipInfo:
+        info = self._members.get(name) or self._folded.get(_fold(name))
+        if info is None:
+            raise damaged(f"its part {name} is missing")
+        return info
+
+
+@contextmanager
+def open_archive(path: Path, limits: Limits) -> Iterator[Archive]:
+    try:
+        file = zipfile.ZipFile(path)
+    except _ZIP_FAULTS as error:
+        raise damaged("its list of parts can't be read") from error
+    with file:
+        yield Archive(file, limits)
+
+
+def resolve(base: str, href: str) -> str:
+    """The member that a link in the member `base` names. It never leaves the archive."""
+    target = unquote(href.strip().partition("#")[0].partition("?")[0]).replace("\\", "/")
+    if not target:
+        return base
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(base), target)).lstrip("/")
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    name = info.filename.replace("\\", "/").removeprefix("./").lstrip("/")
+    if info.flag_bits & _UTF8_NAME_FLAG:
+        return name
+    try:  # many tools write UTF-8 without saying so
+        return name.encode("cp437").decode()
+    except UnicodeError:
+        return name
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", unquote(name)).casefold()

@@ -1,0 +1,1 @@
+"""HTML: whole web pages, and the markup inside other formats."""

@@ -1,0 +1,93 @@
+"""What an HTML element means for reading."""
+
+import re
+
+from treeshelf.core.blocks import BlockKind
+from treeshelf.formats.markup import Element
+from treeshelf.formats.wording import whole_number
+
+
+def names(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCK_TAGS = frozenset(HEADING_TAGS) | names(
+    """address article aside blockquote body caption center dd details dialog dir div dl dt
+    fieldset figcaption figure footer form header hgroup hr legend li main menu nav ol p pre
+    section summary table tbody td tfoot th thead tr ul"""
+)
+INLINE_TAGS = names(
+    """a abbr acronym b bdi bdo big br cite code data del dfn em font i img ins kbd mark q rb rp
+    rt rtc ruby s samp small span strike strong sub sup time tt u var wbr"""
+)
+_UNREAD_TAGS = names(
+    """head title script style template rt rp rtc iframe select datalist textarea audio video
+    canvas noembed noframes desc metadata defs annotation annotation-xml del"""
+)
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_NOTE_ROLES = names("footnote footnotes endnote endnotes rearnote rearnotes")
+_MAX_CELL_CHARS = 2_000
+
+
+def roles(element: Element) -> set[str]:
+    """ARIA roles and EPUB types, without their prefixes."""
+    listed = " ".join(element.get(name, "") for name in ("role", "type", "epub:type", "ns-type"))
+    return {role.removeprefix("doc-").rpartition(":")[2] for role in listed.split()}
+
+
+def is_unread(element: Element) -> bool:
+    if element.tag in _UNREAD_TAGS:
+        return True
+    if not element.attrib:
+        return False
+    if is_hidden(element):
+        # Pages show a picture of a formula and hide the MathML that says the same.
+        return element.find("math") is None
+    found = roles(element)
+    is_page_number = "pagebreak" in found or "pagenum" in element.get("class", "").split()
+    return "backlink" in found or (is_page_number and len("".join(element.itertext())) < 20)
+
+
+def is_hidden(element: Element) -> bool:
+    hidden = element.get("hidden") not in {None, "until-found"}
+    return hidden or _HIDING_STYLE.search(element.get("style", "")) is not None
+
+
+def heading_level(element: Element) -> int:
+    if element.tag in HEADING_TAGS:
+        return int(str(element.tag)[1])
+    if element.get("role") == "heading":
+        return max(1, whole_number(element.get("aria-level"), 2))
+    return 0
+
+
+def kind_within(element: Element, outer: BlockKind) -> BlockKind:
+    """The kind of the text in a block element that stands in text of the kind `outer`."""
+    found = roles(element) if element.attrib else set()
+    if outer is BlockKind.CONTENTS or found & {"toc", "page-list", "landmarks"}:
+        return BlockKind.CONTENTS
+    if found & _NOTE_ROLES or {"footnote", "footnotes"} & set(element.get("class", "").split()):
+        return BlockKind.FOOTNOTE
+    return BlockKind.CAPTION if element.tag in {"caption", "figcaption"} else outer
+
+
+def table_rows(table: Element) -> list[Element]:
+    rows = table.iter("tr")
+    return [row for row in rows if next(row.iterancestors("table")) is table]
+
+
+def is_layout_table(table: Element) -> bool:
+    """A table that arranges a page rather than holding data."""
+    cells = list(table.iter("td", "th"))
+    if len(cells) <= 1 or table.get("role") == "presentation" or table.find(".//tr") is None:
+        return True
+    if any(
+        child.tag in BLOCK_TAGS - {"caption", "thead", "tbody", "tfoot", "tr"} for child in table
+    ):
+        return True  # content outside any cell would be lost
+    if table.find("thead") is not None or table.xpath("tr/th | tbody/tr/th"):
+        return False
+    return next(table.iterdescendants("table", "pre", *HEADING_TAGS), None) is not None or any(
+        sum(map(len, cell.itertext())) > _MAX_CELL_CHARS for cell in cells
+    )

@@ -1,0 +1,1 @@
+"""What word processors, slide programs and spreadsheets save."""

@@ -1,0 +1,95 @@
+"""Table rows as blocks, with merged cells laid out the same way in every format."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from treeshelf.core.blocks import CELL_SEPARATOR, Block, BlockKind, Location
+from treeshelf.formats.wording import one_line
+
+_MAX_SPAN = 1_000  # columns; what browsers allow
+_MAX_REPEATED_CHARS = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    columns: int = 1
+    rows: int = 1
+
+
+class Grid:
+    """Lays out one table, row by row.
+
+    A cell merged across columns is written once. A short one merged down rows is repeated in
+    each, because a row must make sense when it is found alone.
+    """
+
+    def __init__(self) -> None:
+        self._hanging: dict[int, tuple[str, int]] = {}  # by column: its text and the rows left
+
+    def lay_out(self, cells: Iterable[Cell]) -> list[str]:
+        above, self._hanging = self._hanging, {}
+        self._hanging = {at: (text, left - 1) for at, (text, left) in above.items() if left > 1}
+        row: list[str] = []
+        has_text = False
+        for cell in cells:
+            while len(row) in above:
+                row.append(above[len(row)][0])
+            has_text = has_text or bool(cell.text.strip())
+            for text in [cell.text] + [""] * (min(cell.columns, _MAX_SPAN) - 1):
+                if cell.rows > 1:
+                    repeated = text if len(text) <= _MAX_REPEATED_CHARS else ""
+                    self._hanging[len(row)] = (repeated, cell.rows - 1)
+                row.append(text)
+        while len(row) in above:
+            row.append(above[len(row)][0])
+        return row if has_text else []
+
+
+def row_text(cells: Iterable[str]) -> str:
+    texts = [one_line(cell) for cell in cells]
+    while texts and not texts[-1]:
+        texts.pop()
+    return CELL_SEPARATOR.join(texts).strip()
+
+
+def row_kind(is_header: bool) -> BlockKind:
+    return BlockKind.TABLE_HEADER if is_header else BlockKind.TABLE_ROW
+
+
+def header_index(rows: Sequence[Sequence[str]]) -> int | None:
+    """Find the row that names the columns, in a table that does not mark one.
+
+    It is the first to fill more than half of the table's width, as titles above it do not,
+    provided that it holds mostly words.
+    """
+    filled = [[cell for cell in row if cell.strip()] for row in rows[:50]]
+    width = max(map(len, filled), default=0)
+    for index, cells in enumerate(filled[:-1]):
+        if 2 * len(cells) > width:
+            names = [cell for cell in cells if _is_name(cell)]
+            return index if 2 * len(names) > len(cells) else None
+    return None
+
+
+def _is_name(cell: str) -> bool:
+    is_year = len(cell) == 4 and cell.isdigit() and cell[:2] in {"19", "20"}
+    return is_year or (len(cell) <= 120 and any(map(str.isalpha, cell)))
+
+
+def data_blocks(rows: Sequence[tuple[Sequence[str], tuple[Location, ...]]]) -> list[Block]:
+    """A sheet of data: perhaps some title lines, then a header and its rows."""
+    rows = [(cells, where) for cells, where in rows if any(cell.strip() for cell in cells)]
+    margin = min(
+        (next(at for at, cell in enumerate(cells) if cell.strip()) for cells, _ in rows), default=0
+    )
+    header = header_index([cells for cells, _ in rows])
+    blocks = []
+    for index, (cells, where) in enumerate(rows):
+        if header is not None and index < header:
+            kind, text = BlockKind.PARAGRAPH, row_text(filter(str.strip, cells))
+        else:
+            kind, text = row_kind(index == header), row_text(cells[margin:])
+        if text:
+            blocks.append(Block(kind, text, where))
+    return blocks

@@ -1,0 +1,1 @@
+"""Formats that people write by hand in a text editor."""

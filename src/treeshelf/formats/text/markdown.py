@@ -1,0 +1,174 @@
+"""Markdown: CommonMark with tables, footnotes, formulas and front matter."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+
+from treeshelf.core.blocks import Block, BlockKind, Location, Parse
+from treeshelf.core.limits import Limits
+from treeshelf.formats import wording
+from treeshelf.formats.decoding import read_text
+from treeshelf.formats.failures import too_deep
+from treeshelf.formats.html.elements import BLOCK_TAGS, INLINE_TAGS
+from treeshelf.formats.html.walker import fragment_blocks
+from treeshelf.formats.request import ReadRequest
+from treeshelf.formats.tables import row_kind, row_text
+from treeshelf.formats.text.front_matter import split_front_matter
+from treeshelf.formats.titles import opening_heading
+
+_HEADING_ATTRIBUTES = re.compile(r"\s\{:?\s*[#.][^{}]*\}$")
+_TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
+_HTML_TAGS = BLOCK_TAGS | INLINE_TAGS | {"picture", "source", "video", "audio", "iframe", "input"}
+_HARD_BREAK = "\u2028"
+_MIN_CONTENTS_ITEMS = 3
+_NO_BREAK_SPACE_AFTER_MARKER = re.compile(r"^( *(?:#{1,6}|[-*+]|\d+\.))[\xa0\u3000]", re.M)
+
+
+def read(request: ReadRequest) -> Parse:
+    fields, text = split_front_matter(read_text(request))
+    text = _NO_BREAK_SPACE_AFTER_MARKER.sub(r"\1 ", text)
+    tokens = _parser(request.limits).parse(text)
+    if any(token.level >= request.limits.nesting for token in tokens):
+        raise too_deep(request.limits)
+    blocks = _Reader(request.limits).read(tokens)
+    title = fields.pop("title", None) or opening_heading(blocks)
+    return Parse("markdown", tuple(blocks), title, fields.pop("author", None), details=fields)
+
+
+def _parser(limits: Limits) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": limits.nesting + 2})
+    parser.enable(["table", "strikethrough"])
+    parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=False)
+    # Only within a line, and not "$5 and $6": a stray "$$" must not swallow the headings after it.
+    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    return parser.disable("math_block")
+
+
+class _Reader:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._blocks: list[Block] = []
+        self._marker = ""
+        self._numbers: list[int | None] = []  # the next number of each open list
+        self._in_note = False
+        self._page_links: list[int] = []  # the open list's items that only link within the page
+        self._list_start = 0
+
+    def read(self, tokens: Sequence[Token]) -> list[Block]:
+        stream = iter(tokens)
+        for token in stream:
+            if token.type == "heading_open":
+                text = _HEADING_ATTRIBUTES.sub("", wording.one_line(_inline_text(next(stream))))
+                self._add(BlockKind.HEADING, text, token, int(token.tag[1]))
+            elif token.type == "inline":
+                self._read_paragraph(token)
+            elif token.type in {"fence", "code_block"}:
+                self._add(BlockKind.CODE, wording.code(token.content), token)
+            elif token.type == "html_block":
+                self._read_html(token)
+            elif token.type == "tr_open":
+                self._read_row(token, stream)
+            else:
+                self._follow_nesting(token)
+        return self._blocks
+
+    def _add(self, kind: BlockKind, text: str, token: Token, level: int = 0) -> None:
+        if text:
+            self._blocks.append(Block(kind, text, _place(token), level))
+            self._marker = ""
+
+    def _read_paragraph(self, token: Token) -> None:
+        text = wording.verse(_inline_text(token))
+        if not text:
+            return
+        if not self._marker and not self._in_note:
+            self._add(BlockKind.PARAGRAPH, text, token)
+            return
+        if _is_page_link(token):
+            self._page_links.append(len(self._blocks))
+        kind = BlockKind.FOOTNOTE if self._in_note else BlockKind.LIST_ITEM
+        self._add(kind, wording.one_line(f"{self._marker} {text}"), token)
+
+    def _read_html(self, token: Token) -> None:
+        self._blocks += fragment_blocks(token.content, self._limits, _place(token))
+
+    def _read_row(self, opening: Token, stream: Iterator[Token]) -> None:
+        cells, is_header = [], False
+        while (token := next(stream)).type != "tr_close":
+            is_header = is_header or token.type == "th_open"
+            if token.type == "inline":
+                cells.append(_inline_text(token))
+        self._add(row_kind(is_header), row_text(cells), opening)
+
+    def _follow_nesting(self, token: Token) -> None:
+        if token.type in {"bullet_list_open", "ordered_list_open"}:
+            if not self._numbers:
+                self._list_start, self._page_links = len(self._blocks), []
+            self._numbers.append(int(token.attrs.get("start", 1)) if token.tag == "ol" else None)
+        elif token.type in {"bullet_list_close", "ordered_list_close"}:
+            self._numbers.pop()
+            self._marker = ""
+            if not self._numbers:
+                self._label_contents()
+        elif token.type == "list_item_open":
+            number = self._numbers[-1]
+            self._marker = wording.BULLET if number is None else f"{number}{token.markup}"
+            self._numbers[-1] = None if number is None else number + 1
+        elif token.type.startswith("footnote_reference_"):
+            self._in_note = token.nesting == 1
+            self._marker = f"[{token.meta['label']}]" if self._in_note else ""
+
+    def _label_contents(self) -> None:
+        if len(self._page_links) == len(self._blocks) - self._list_start >= _MIN_CONTENTS_ITEMS:
+            for index in self._page_links:
+                self._blocks[index] = replace(self._blocks[index], kind=BlockKind.CONTENTS)
+
+
+def _place(token: Token) -> tuple[Location, ...]:
+    return (Location(lines=(token.map[0] + 1, token.map[1])),) if token.map else ()
+
+
+def _is_page_link(inline: Token) -> bool:
+    children = [child for child in inline.children or () if child.content or child.nesting]
+    if not children or children[-1].type != "link_close":
+        return False
+    return str(children[0].attrs.get("href", "")).startswith("#")
+
+
+def _inline_text(inline: Token) -> str:
+    """The words, with a line break only where the author forced one."""
+    text = wording.join_unspaced("".join(map(_token_text, inline.children or ())))
+    return text.replace("\n", " ").replace(_HARD_BREAK, "\n")
+
+
+def _token_text(token: Token) -> str:
+    match token.type:
+        case "softbreak":
+            return "\n"
+        case "hardbreak":
+            return _HARD_BREAK
+        case "image":
+            return _inline_text(token)
+        case "footnote_ref":
+            return f"[{token.meta['label']}]"
+        case "math_inline" | "math_inline_double":
+            return f"{token.markup}{token.content}{token.markup}"
+        case "html_inline":
+            return _tag_text(token.content)
+    return token.content
+
+
+def _tag_text(tag: str) -> str:
+    """Nothing for real HTML, but `List<String>` and `<your name>` are the author's words."""
+    match = _TAG_NAME.match(tag)
+    name = match[1].lower() if match else None
+    if name == "br":
+        return _HARD_BREAK
+    if name in BLOCK_TAGS:
+        return " "
+    return "" if name is None or name in _HTML_TAGS else tag
