@@ -1,0 +1,35 @@
+"""Library paths: where a document is shelved. They never name a file on disk."""
+
+import unicodedata
+
+from treeshelf.core.errors import InvalidRequestError
+from treeshelf.core.text import storable
+
+MAX_PATH_CHARS = 2_000
+
+
+def path_parts(path: str) -> list[str]:
+    """The names in a path, less the empty ones and those that start with a dot."""
+    text = unicodedata.normalize("NFC", storable(path)).replace("\\", "/")
+    names = ("".join(c for c in name if c >= " ").strip() for name in text.split("/"))
+    return [name for name in names if name and not name.startswith(".")]
+
+
+def clean_path(path: str) -> str:
+    cleaned = "/".join(path_parts(path))
+    if not cleaned:
+        raise InvalidRequestError(
+            f"The path {path!r} has no usable name. Give one that does not start with a dot."
+        )
+    if len(cleaned) > MAX_PATH_CHARS:
+        raise InvalidRequestError(f"A path may have {MAX_PATH_CHARS:,} characters. Shorten it.")
+    return cleaned
+
+
+def file_name(library_path: str) -> str:
+    return library_path.rpartition("/")[2]
+
+
+def breadcrumb(path: list[str]) -> list[str]:
+    """A passage's path for display: a top heading often repeats the document's title."""
+    return [title for n, title in enumerate(path) if n == 0 or title != path[n - 1]]

@@ -1,0 +1,69 @@
+"""Settings, which are stored in a library, and the options of one import."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from treeshelf.core.errors import InvalidRequestError
+
+OcrEngine = Literal["auto", "rapidocr", "tesseract"]
+
+MIN_PASSAGE_TOKENS = 32
+MAX_PASSAGE_TOKENS = 8_000
+
+
+def _check_passages(tokens: int | None, overlap: float | None) -> None:
+    if tokens is not None and not MIN_PASSAGE_TOKENS <= tokens <= MAX_PASSAGE_TOKENS:
+        raise InvalidRequestError(
+            f"passage_tokens is {tokens}. "
+            f"Give {MIN_PASSAGE_TOKENS} to {MAX_PASSAGE_TOKENS:,}, such as 500, 1000 or 2000."
+        )
+    if overlap is not None and not 0 <= overlap <= 0.5:
+        raise InvalidRequestError(
+            f"overlap is {overlap}. Give a share of the passage size from 0 to 0.5, such as 0.1."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    passage_tokens: int = 256
+    overlap: float = 0.0  # share of the passage size that is indexed from the passage before
+    embed: bool = True
+    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    rerank: bool = True
+    reranker_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    ocr_engine: OcrEngine = "auto"
+    ocr_language: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_passages(self.passage_tokens, self.overlap)
+
+
+@dataclass(frozen=True, slots=True)
+class ImportOptions:
+    """How one document is imported. `None` leaves a choice to the library's settings."""
+
+    embed: bool = True
+    ocr: bool = True
+    force_ocr: bool = False
+    ocr_pages: tuple[int, ...] = ()  # pages to OCR whatever their text layer holds
+    ocr_language: str | None = None
+    password: str | None = None
+    passage_tokens: int | None = None
+    overlap: float | None = None
+
+    def __post_init__(self) -> None:
+        _check_passages(self.passage_tokens, self.overlap)
+
+    def over(self, earlier: "ImportOptions", *, same_content: bool) -> "ImportOptions":
+        """These options on top of a document's earlier ones: adding it again undoes no choice."""
+        return replace(
+            self,
+            embed=self.embed or (same_content and earlier.embed),
+            ocr=self.ocr or (same_content and earlier.ocr),
+            force_ocr=self.force_ocr or (earlier.force_ocr and (same_content or self.ocr)),
+            ocr_pages=earlier.ocr_pages if same_content or self.ocr else (),
+            ocr_language=self.ocr_language or earlier.ocr_language,
+            password=self.password or earlier.password,
+            passage_tokens=self.passage_tokens or earlier.passage_tokens,
+            overlap=earlier.overlap if self.overlap is None else self.overlap,
+        )

@@ -1,0 +1,186 @@
+"""Document rows."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+from sqlalchemy import ColumnElement, delete, func, insert, or_, select, update
+
+from treeshelf.core.documents import Document, DocumentStatus, Source, SourceType, Stats
+from treeshelf.core.errors import NotFoundError
+from treeshelf.core.settings import ImportOptions
+from treeshelf.core.text import storable
+from treeshelf.store import settings
+from treeshelf.store.database import Transaction, batches
+from treeshelf.store.schema import documents
+
+CHANGES = "document_changes"
+"""The counter that rises when any document row changes. A row's `change` is its value then."""
+
+
+class DocumentRow(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    id: str
+    owner: str
+    source_type: SourceType
+    source_uri: str
+    source_stamp: str | None = None
+    origin_id: str | None = None
+    filename: str
+    library_path: str
+    options: ImportOptions
+    incoming_hash: str | None = None
+    charset: str | None = None
+    content_hash: str | None = None
+    recipe: str | None = None  # how the edition was made; None while pages wait for OCR
+    size: int = 0
+    title: str
+    doc_format: str
+    page_count: int = 0
+    status: DocumentStatus = "pending"
+    syncing: bool = True
+    error: str | None = None
+    metadata: dict[str, Any] = {}
+    revision: int = 0
+    next_node: int = 1
+    section_count: int = 0
+    chunk_count: int = 0
+    edited_count: int = 0
+    conflict_count: int = 0
+    embedded_count: int = 0
+    embedded_model: str | None = None  # set once every passage has that model's vectors
+    embed_error: str | None = None
+    created_at: float
+    updated_at: float
+    imported_at: float | None = None
+    trashed_at: float | None = None
+    trashed_by: Literal["user", "source"] | None = None
+
+    def public(self) -> Document:
+        state: Any = "syncing" if self.syncing else "failed" if self.error else "synced"
+        return Document(
+            id=self.id,
+            user_id=self.owner,
+            filename=self.filename,
+            title=self.title,
+            library_path=self.library_path,
+            doc_format=self.doc_format,
+            page_count=self.page_count,
+            status=self.status,
+            error=self.error,
+            file_size_bytes=self.size,
+            chunk_count=self.chunk_count,
+            created_at=self.created_at,
+            updated_at=self.updated_at,
+            metadata=self.metadata,
+            source=Source(self.source_type, self.source_uri, state, self.imported_at),
+            revision=self.revision,
+            embedded_count=self.embedded_count,
+            conflict_count=self.conflict_count,
+            trashed_at=self.trashed_at,
+        )
+
+
+def where(tx: Transaction, *conditions: ColumnElement[bool]) -> list[DocumentRow]:
+    result = tx.execute(select(documents).where(*conditions))
+    names = list(result.keys())
+    return msgspec.convert([dict(zip(names, r, strict=True)) for r in result], list[DocumentRow])
+
+
+def find(tx: Transaction, doc_id: str) -> DocumentRow | None:
+    """Whoever owns it, and in the trash too: for background work, never for a request."""
+    return next(iter(where(tx, documents.c.id == doc_id)), None)
+
+
+def get(tx: Transaction, owner: str, doc_id: str, *, trashed: bool = False) -> DocumentRow:
+    row = find(tx, storable(doc_id))
+    if row is None or row.owner != owner:
+        raise NotFoundError(f"No document has the id {doc_id!r}. List the library to see the ids.")
+    if row.trashed_at and not trashed:
+        raise NotFoundError(f"{row.library_path!r} is in the trash. Restore it first.")
+    if trashed and not row.trashed_at:
+        raise NotFoundError(f"{row.library_path!r} is not in the trash. Remove it first.")
+    return row
+
+
+def owned(tx: Transaction, owner: str, *, trashed: bool = False) -> list[DocumentRow]:
+    in_trash = documents.c.trashed_at.is_not(None)
+    rows = where(tx, documents.c.owner == owner, in_trash if trashed else ~in_trash)
+    return sorted(rows, key=lambda row: (row.library_path.casefold(), row.created_at))
+
+
+def shelved(tx: Transaction) -> list[DocumentRow]:
+    """Every user's documents that are not in the trash."""
+    return where(tx, documents.c.trashed_at.is_(None))
+
+
+def by_uri(
+    tx: Transaction, owner: str, source_type: SourceType, uris: Sequence[str]
+) -> dict[str, DocumentRow]:
+    mine = (documents.c.owner == owner, documents.c.source_type == source_type)
+    found = (where(tx, *mine, documents.c.source_uri.in_(batch)) for batch in batches(uris))
+    return {row.source_uri: row for rows in found for row in rows}
+
+
+def by_size(
+    tx: Transaction, owner: str, source_type: SourceType, sizes: Sequence[int]
+) -> list[DocumentRow]:
+    mine = (documents.c.owner == owner, documents.c.source_type == source_type)
+    return [row for b in batches(sizes) for row in where(tx, *mine, documents.c.size.in_(b))]
+
+
+def add(tx: Transaction, rows: Sequence[DocumentRow]) -> None:
+    if rows:
+        change = settings.count_up(tx, CHANGES)
+        tx.execute(
+            insert(documents), [msgspec.structs.asdict(r) | {"change": change} for r in rows]
+        )
+
+
+def change(tx: Transaction, doc_id: str, **columns: Any) -> None:
+    values = {"updated_at": time.time(), "change": settings.count_up(tx, CHANGES), **columns}
+    tx.execute(update(documents).where(documents.c.id == doc_id), values)
+
+
+def erase(tx: Transaction, doc_id: str) -> None:
+    settings.count_up(tx, CHANGES)
+    tx.execute(delete(documents).where(documents.c.id == doc_id))
+
+
+def holds_content(tx: Transaction, content_hash: str) -> bool:
+    uses = or_(documents.c.content_hash == content_hash, documents.c.incoming_hash == content_hash)
+    return tx.scalar(select(documents.c.id).where(uses).limit(1)) is not None
+
+
+def stats(tx: Transaction, owner: str) -> Stats:
+    column = documents.c
+    live = column.trashed_at.is_(None)
+    summed = ("page", "section", "chunk", "embedded", "edited", "conflict")
+    *counts, last_updated = tx.execute(
+        select(
+            func.count().filter(live),
+            func.count().filter(live, column.error.is_not(None)),
+            func.count().filter(live, column.syncing),
+            func.count().filter(~live),
+            *(func.sum(column[f"{name}_count"]).filter(live) for name in summed),
+            func.sum(column.size).filter(live),
+            func.max(column.updated_at),
+        ).where(column.owner == owner)
+    ).one()
+    total, failed, importing, trashed, *sums = (int(count or 0) for count in counts)
+    pages, sections, passages, embedded, edited, conflicts, size = sums
+    return Stats(
+        documents=total,
+        failed=failed,
+        importing=importing,
+        trashed=trashed,
+        pages=pages,
+        sections=sections,
+        passages=passages,
+        embedded=embedded,
+        embedded_share=embedded / max(1, passages),
+        edited_share=edited / max(1, sections + passages),
+        conflicts=conflicts,
+        size_bytes=size,
+        last_updated=last_updated,
+    )

@@ -1,0 +1,55 @@
+"""A document's edition and the log of edits that is replayed over it."""
+
+import zlib
+
+import msgspec
+from sqlalchemy import delete, insert, select, update
+
+from treeshelf.core.nodes import Edition
+from treeshelf.core.steps import Edit, Step
+from treeshelf.store.database import Transaction
+from treeshelf.store.schema import editions, edits
+
+
+def load_edition(tx: Transaction, doc_id: str) -> Edition | None:
+    data = tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
+    return None if data is None else msgspec.msgpack.decode(zlib.decompress(data), type=Edition)
+
+
+def pack_edition(edition: Edition) -> bytes:
+    """Kept apart from saving, so that it happens before the write lock is taken."""
+    return zlib.compress(msgspec.msgpack.encode(edition), level=1)
+
+
+def save_edition(tx: Transaction, doc_id: str, packed: bytes) -> None:
+    tx.execute(delete(editions).where(editions.c.document_id == doc_id))
+    tx.execute(insert(editions), {"document_id": doc_id, "data": packed})
+
+
+def load_edits(tx: Transaction, doc_id: str) -> list[Edit]:
+    rows = tx.execute(select(edits).where(edits.c.document_id == doc_id).order_by(edits.c.number))
+    return [
+        Edit(
+            row.number,
+            row.author,
+            row.label,
+            msgspec.json.decode(row.steps, type=tuple[Step, ...]),
+            row.created_at,
+            row.undone,
+        )
+        for row in rows
+    ]
+
+
+def append_edit(tx: Transaction, doc_id: str, edit: Edit) -> None:
+    """A new edit takes the place of the undone ones, which can then no longer be redone."""
+    tx.execute(delete(edits).where(edits.c.document_id == doc_id, edits.c.undone))
+    steps = msgspec.json.encode(edit.steps).decode()
+    tx.execute(
+        insert(edits), msgspec.structs.asdict(edit) | {"document_id": doc_id, "steps": steps}
+    )
+
+
+def set_undone(tx: Transaction, doc_id: str, number: int, undone: bool) -> None:
+    one = (edits.c.document_id == doc_id, edits.c.number == number)
+    tx.execute(update(edits).where(*one).values(undone=undone))
