@@ -1,0 +1,121 @@
+"""Draws one page: as a PNG for people, or as grey pixels for OCR."""
+
+import math
+import struct
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pymupdf
+from isal import isal_zlib
+
+from treeshelf.core.errors import InvalidRequestError, LimitError, UnreadableError
+from treeshelf.core.raster import Raster
+from treeshelf.formats.pdf.opening import is_picture, open_pdf
+from treeshelf.formats.pdf.pictures import read_picture
+from treeshelf.formats.request import ReadRequest
+
+PNG_PIXELS = 40e6  # an A4 page at 600 dpi fits; a poster gets a lower resolution
+OCR_DPI = 250
+OCR_PIXELS = 16e6
+OCR_MIN_LONG_SIDE = 1_200  # pixels; some scans are stored on pages the size of a stamp
+
+_mupdf_lock = threading.Lock()  # PyMuPDF runs MuPDF without its own locks
+
+Size = tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class _Drawing:
+    samples: bytes
+    width: int
+    height: int
+    page_size: Size
+
+
+def page_png(request: ReadRequest, page: int, dpi: int) -> bytes:
+    """The page, counted from 1, as it is displayed. Safe to call from several threads."""
+    if dpi < 1:
+        raise InvalidRequestError(f"dpi is {dpi}. Give one from 1 to {request.limits.dpi}.")
+    if dpi > request.limits.dpi:
+        raise LimitError(f"dpi is {dpi}, above the limit. Ask for {request.limits.dpi} or less.")
+    return _png(_draw(request, page, lambda size: _zoom(size, dpi, PNG_PIXELS), grey=False))
+
+
+def page_raster(request: ReadRequest, page: int) -> Raster:
+    """The page, counted from 1, as it is displayed, at a resolution fit for OCR."""
+
+    def zoom(size: Size) -> float:
+        return max(_zoom(size, OCR_DPI, OCR_PIXELS), OCR_MIN_LONG_SIDE / max(size))
+
+    drawing = _draw(request, page, zoom, grey=True)
+    return Raster(drawing.samples, drawing.width, drawing.height, drawing.page_size)
+
+
+def _zoom(size: Size, dpi: int, max_pixels: float) -> float:
+    return min(dpi / 72, math.sqrt(max_pixels / (size[0] * size[1])))
+
+
+def _draw(
+    request: ReadRequest, page: int, zoom: Callable[[Size], float], *, grey: bool
+) -> _Drawing:
+    draw = _draw_picture if is_picture(request) else _draw_pdf
+    drawing = draw(request, page, zoom, grey)
+    if drawing is None:
+        raise InvalidRequestError(
+            f"{request.filename} has no page {page}. Ask for one from 1 to its last."
+        )
+    return drawing
+
+
+def _draw_picture(
+    request: ReadRequest, page: int, zoom: Callable[[Size], float], grey: bool
+) -> _Drawing | None:
+    from PIL.Image import Resampling
+
+    if (found := read_picture(request, page)) is None:
+        return None
+    image, size = found
+    width, height = (max(1, round(side * zoom(size))) for side in size)
+    if grey:
+        image = image.convert("L")
+    image = image.resize((width, height), Resampling.BICUBIC, reducing_gap=2)
+    return _Drawing(image.convert("L" if grey else "RGB").tobytes(), width, height, size)
+
+
+def _draw_pdf(
+    request: ReadRequest, page: int, zoom: Callable[[Size], float], grey: bool
+) -> _Drawing | None:
+    with _mupdf_lock, open_pdf(request) as document:
+        if not 1 <= page <= document.page_count:
+            return None
+        try:
+            sheet = document[page - 1]
+            size = (sheet.rect.width, sheet.rect.height)
+            pixmap = sheet.get_pixmap(
+                matrix=pymupdf.Matrix(zoom(size), zoom(size)),
+                colorspace=pymupdf.csGRAY if grey else pymupdf.csRGB,
+            )
+        except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
+            raise UnreadableError(
+                f"Page {page} of {request.filename} is damaged and can't be drawn. "
+                "Download, copy or export the file again."
+            ) from error
+        drawing = _Drawing(pixmap.samples, pixmap.width, pixmap.height, size)
+        del sheet, pixmap  # MuPDF's objects must also be freed under the lock
+        return drawing
+
+
+def _png(drawing: _Drawing) -> bytes:
+    """Unfiltered rows under ISA-L's deflate: far quicker than MuPDF's encoder, a little larger."""
+    samples, stride = memoryview(drawing.samples), 3 * drawing.width
+    rows = [samples[start : start + stride] for start in range(0, len(samples), stride)]
+    chunks = {
+        b"IHDR": struct.pack(">II5B", drawing.width, drawing.height, 8, 2, 0, 0, 0),  # 8-bit RGB
+        b"IDAT": isal_zlib.compress(b"\0".join([b"", *rows]), 2),  # 0 before a row: no filter
+        b"IEND": b"",
+    }
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(body)) + kind + body + struct.pack(">I", isal_zlib.crc32(kind + body))
+        for kind, body in chunks.items()
+    )

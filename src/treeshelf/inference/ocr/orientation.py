@@ -1,0 +1,53 @@
+"""Finds the angle at which a page's text runs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treeshelf.inference.ocr.networks import read_line
+from treeshelf.inference.ocr.sheet import Grey, Strip
+
+SAME_DIRECTION = 4  # degrees
+NEGLIGIBLE_SKEW = 0.15
+SAMPLE_LINES = 5
+SAMPLE_LENGTH = 8  # in line heights: a few words
+CLEAR_LEAD = 8  # in confident characters; with this lead no more lines are sampled
+
+
+def text_angle(grey: Grey, strips: list[Strip]) -> float:
+    """Degrees clockwise from left-to-right, skew included, for the greater part of the text."""
+    lines = [strip for strip in strips if strip.length > 2.5 * strip.height]
+    if not lines:
+        return 0
+    angles = np.array([line.angle for line in lines])
+    lengths = np.array([line.length for line in lines])
+    offsets = (angles - angles[:, None] + 90) % 180 - 90
+    agree = np.abs(offsets) < SAME_DIRECTION
+    main = (agree @ lengths).argmax()
+    along = np.flatnonzero(agree[main])
+    offset = np.quantile(
+        offsets[main, along], 0.5, weights=lengths[along] ** 2, method="inverted_cdf"
+    )
+    angle = float(angles[main] + offset)
+    longest = sorted(along, key=lambda index: -lengths[index])[:SAMPLE_LINES]
+    samples = [replace(lines[i], angle=angles[main] + offsets[main, i]) for i in longest]
+    if _runs_backwards(grey, samples, lean=2 if abs(angle) < 45 else 0):
+        angle += 180
+    square = 90 * round(angle / 90)
+    return square % 360 if abs(angle - square) < NEGLIGIBLE_SKEW else angle
+
+
+def _runs_backwards(grey: Grey, lines: list[Strip], lean: float) -> bool:
+    """Reads a few words both ways up. `lean` favours the way that the page is displayed."""
+    lead = lean
+    for line in lines:
+        words = replace(line, length=min(line.length, SAMPLE_LENGTH * line.height))
+        lead += _legibility(grey, words) - _legibility(grey, words.reversed())
+        if abs(lead) > CLEAR_LEAD:
+            break
+    return lead < 0
+
+
+def _legibility(grey: Grey, strip: Strip) -> float:
+    text, confidence = read_line(strip.cut(grey))
+    return len(text) * confidence**4
