@@ -36,6 +36,11 @@ class Archive:
     def __contains__(self, name: str) -> bool:
         return _fold(name) in self._folded
 
+    def spelling(self, name: str) -> str:
+        """The name as the archive has it, if it has it."""
+        info = self._members.get(name) or self._folded.get(_fold(name))
+        return _name_of(info) if info else name
+
     def read(self, name: str) -> bytes:
         with self.stream(name) as member:
             return member.read(self._member(name).file_size)
@@ -63,7 +68,7 @@ class Archive:
             raise damaged(f"its part {name} can't be unpacked") from error
 
     def _member(self, name: str) -> zipfile.ZipInfo:
-        info = self._members.get(name) or self._folded.get(_fold(name))
+        info = self._members.get(self.spelling(name))
         if info is None:
             raise damaged(f"its part {name} is missing")
         return info

@@ -32,7 +32,7 @@ _MAX_CELL_CHARS = 2_000
 
 def roles(element: Element) -> set[str]:
     """ARIA roles and EPUB types, without their prefixes."""
-    listed = " ".join(element.get(name, "") for name in ("role", "type", "epub:type", "ns-type"))
+    listed = " ".join(element.get(name, "") for name in ("role", "data-epub-type"))
     return {role.removeprefix("doc-").rpartition(":")[2] for role in listed.split()}
 
 
@@ -60,6 +60,11 @@ def heading_level(element: Element) -> int:
     if element.get("role") == "heading":
         return max(1, whole_number(element.get("aria-level"), 2))
     return 0
+
+
+def starts_block(element: Element) -> bool:
+    is_svg_text = element.tag == "text"
+    return element.tag in BLOCK_TAGS or is_svg_text or element.get("role") == "heading"
 
 
 def kind_within(element: Element, outer: BlockKind) -> BlockKind:

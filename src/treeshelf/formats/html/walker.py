@@ -81,7 +81,7 @@ class _Walker:
         if elements.is_unread(element) or _is_permalink(element):
             for inner in element.iter("*"):
                 self.flow.meet(inner)
-        elif tag in elements.BLOCK_TAGS or elements.heading_level(element) or tag == "text":
+        elif elements.starts_block(element):
             if self._is_flat:
                 self._read_spaced(element)
             else:

@@ -1,0 +1,94 @@
+"""What the viewer asks of a book: its chapters, each as a page, and the files that they use."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from treeshelf.core.errors import NotFoundError
+from treeshelf.core.limits import Limits
+from treeshelf.formats.epub.content import load_body
+from treeshelf.formats.epub.navigation import read_navigation
+from treeshelf.formats.epub.package import open_package
+from treeshelf.formats.epub.sanitising import Sanitiser
+from treeshelf.formats.failures import damaged, explained
+from treeshelf.formats.markup import read_xml
+
+# A book's own word on a file's type is taken only if it is one of these, none of which runs.
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".mp3": "audio/mpeg",
+    ".m4a": "audio/mp4",
+    ".ogg": "audio/ogg",
+    **{f".{kind}": f"image/{kind}" for kind in ("png", "gif", "webp", "avif", "bmp")},
+    **{f".{kind}": f"font/{kind}" for kind in ("otf", "ttf", "woff", "woff2")},
+    **{f".{kind}": f"video/{kind}" for kind in ("mp4", "webm")},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    index: int  # from 0
+    href: str
+    title: str
+    linear: bool  # False for notes and the like, which stand outside the reading order
+
+
+def chapters(path: Path, limits: Limits) -> list[Chapter]:
+    """The spine. A file that the contents don't list carries on under the title before it."""
+    with explained(limits), open_package(path, limits) as package:
+        titles = {entry.name: entry.label for entry in read_navigation(package).contents[::-1]}
+        found = []
+        title = next(iter(package.values("title")), "")
+        for index, entry in enumerate(package.spine):
+            href = package.href(entry.item.name)
+            title = titles.get(entry.item.name, title)
+            shown = title if titles and title else posixpath.basename(href)
+            found.append(Chapter(index, href, shown, entry.linear))
+        return found
+
+
+def chapter_html(path: Path, href: str, resource_url: Callable[[str], str], limits: Limits) -> str:
+    """A whole page that runs no script and loads only what `resource_url` gives addresses for.
+
+    `resource_url` is called with names for `resource`. A link within the book has its target in
+    `data-href`. Every `Location.anchor` of the chapter is the id of an element.
+    """
+    with explained(limits), open_package(path, limits) as package:
+        item = package.find(href)
+        if item is None or not (item.is_markup or any(e.item == item for e in package.spine)):
+            raise NotFoundError(f"The book has no chapter {href!r}. Pick another of its chapters.")
+        return Sanitiser(package, item.name, resource_url).page(load_body(package, item))
+
+
+def resource(
+    path: Path, name: str, limits: Limits, resource_url: Callable[[str], str] | None = None
+) -> tuple[bytes, str]:
+    """A picture, font, stylesheet or recording, and its media type.
+
+    Without `resource_url`, links in CSS and SVG become `?path=NAME`, which leads back to the route
+    that served them.
+    """
+    with explained(limits), open_package(path, limits) as package:
+        item = package.find(name)
+        if item is None:
+            raise NotFoundError(f"The book has no file {name!r}. Use a path from its chapters.")
+        by_suffix = _MEDIA_TYPES.get(posixpath.splitext(item.name)[1].lower())
+        media_type = item.media_type if item.media_type in _MEDIA_TYPES.values() else by_suffix
+        sanitiser = Sanitiser(package, item.name, resource_url or _sibling_url)
+        if media_type == "text/css":
+            return sanitiser.stylesheet().encode(), media_type
+        if media_type == "image/svg+xml":
+            svg = read_xml(package.archive, item.name, forgiving=True)
+            if svg.tag != "svg":
+                raise damaged(f"its part {item.name} is not a picture")
+            return sanitiser.picture(svg), media_type
+        return package.encryption.read(item.name), media_type or "application/octet-stream"
+
+
+def _sibling_url(name: str) -> str:
+    return f"?path={quote(name)}"

@@ -1,0 +1,33 @@
+"""Finds a printed table of contents that its markup does not declare."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from treeshelf.core.blocks import BlockKind
+from treeshelf.formats.html.flow import Piece
+
+_MIN_ENTRIES = 5
+_MIN_LINKED_SHARE = 0.6  # of an entry's letters; numbers before and after are often not linked
+
+
+def label_contents(pieces: Sequence[Piece]) -> None:
+    """Label each long run of pieces that are little but links into the same document."""
+    for is_entry, grouped in groupby(pieces, _is_entry):
+        run = list(grouped)
+        if is_entry and len(run) >= _MIN_ENTRIES:
+            for piece in run:
+                piece.kind = BlockKind.CONTENTS
+
+
+def _is_entry(piece: Piece) -> bool:
+    if piece.kind in {BlockKind.HEADING, BlockKind.CODE, BlockKind.FOOTNOTE}:
+        return False
+    linked = 0
+    for link in piece.element.iter("a"):
+        href = link.get("href", "")
+        if href and ":" not in href and not href.startswith("/"):
+            if (words := " ".join("".join(link.itertext()).split())) in piece.text:
+                linked += sum(map(str.isalpha, words))
+            if linked > len(piece.text):
+                break
+    return linked > 0 and linked >= _MIN_LINKED_SHARE * sum(map(str.isalpha, piece.text))
