@@ -1,0 +1,1 @@
+"""BERT-family models, run in int8 on ONNX Runtime."""

@@ -1,0 +1,75 @@
+"""Sentence embeddings, with each model's own pooling and prefixes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from treeshelf.core.errors import ModelError
+from treeshelf.core.models import Floats, Titled
+from treeshelf.inference.local import files
+from treeshelf.inference.local.encoder import Encoder
+
+_SPECIAL_TOKENS = 4  # two, and room for tokens that form where texts are joined
+_INSTRUCTION = "Represent this sentence for searching relevant passages: "
+# Families whose prefixes stand only in their model cards: the name, then for queries and passages.
+_PREFIXES = [
+    (r"\be5\b", "query: ", "passage: "),
+    (r"\bbge-\w+-en\b|arctic-embed|mxbai-embed", _INSTRUCTION, ""),
+    (r"nomic-embed", "search_query: ", "search_document: "),
+]
+_FIRST_TOKEN_FAMILIES = r"\bbge\b|arctic-embed|mxbai-embed"
+
+
+class LocalEmbedder:
+    def __init__(self, name: str) -> None:
+        self._encoder = Encoder(name, classify=False)
+        self.english_only = self._encoder.english_only
+        folder = self._encoder.folder
+        if any("Dense" in module["type"] for module in files.read_json(folder, "modules.json")):
+            raise ModelError(
+                f"The model {name} ends in a dense layer, which is not supported. Choose another."
+            )
+        origin = files.read_json(folder, "config.json").get("_name_or_path", "")
+        family = f"{Path(name).name} {origin}".lower()
+        self._query_prefix, self._passage_prefix = _prefixes(folder, family)
+        self._pooling = _pooling(folder, family)
+
+    def embed_query(self, query: str) -> Floats:
+        vector: Floats = self._embed(self._query_prefix, Titled("", query)).mean(axis=0)
+        return vector
+
+    def embed_passages(self, passages: Sequence[Titled]) -> list[Floats]:
+        prefixes = [self._passage_prefix] * len(passages)
+        return list(self._encoder.pool.map(self._embed, prefixes, passages))
+
+    def _embed(self, prefix: str, passage: Titled) -> Floats:
+        encoder = self._encoder
+        room = encoder.window - _SPECIAL_TOKENS - encoder.count(prefix)
+        windows = encoder.windows(passage, room)
+        return np.stack([self._pool(encoder.run(prefix + window)) for window in windows])
+
+    def _pool(self, states: Floats) -> Floats:
+        if states.ndim == 1:  # the graph pools by itself
+            return states
+        if self._pooling == "cls":
+            states = states[:1]
+        pooled: Floats = states.max(axis=0) if self._pooling == "max" else states.mean(axis=0)
+        return pooled
+
+
+def _prefixes(folder: Path, family: str) -> tuple[str, str]:
+    prompts = files.read_json(folder, "config_sentence_transformers.json").get("prompts") or {}
+    if any(prompts.values()):
+        return prompts.get("query", ""), prompts.get("document") or prompts.get("passage", "")
+    known = ((query, passage) for name, query, passage in _PREFIXES if re.search(name, family))
+    return next(known, ("", ""))
+
+
+def _pooling(folder: Path, family: str) -> str:
+    if not (config := files.read_json(folder, "1_Pooling/config.json")):
+        return "cls" if re.search(_FIRST_TOKEN_FAMILIES, family) else "mean"
+    if config.get("pooling_mode_cls_token"):
+        return "cls"
+    return "max" if config.get("pooling_mode_max_tokens") else config.get("pooling_mode", "mean")
