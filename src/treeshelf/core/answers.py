@@ -1,9 +1,11 @@
 """The Librarian's replies, and conversations, as callers see them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from treeshelf.core.blocks import Location
+from treeshelf.core.models import Titled
 
 MAX_CITATIONS = 10
 MAX_EXCERPT_CHARS = 200
@@ -105,3 +107,21 @@ class AnswerEvent:
 
 
 ChatEvent = StepEvent | TextEvent | AnswerEvent
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The stretch of a text that is most like an answer to a question."""
+
+    start: int
+    end: int
+    margin: float  # by how much, in logits, it beats "this text has no answer"
+
+
+class Reader(Protocol):
+    @property
+    def english_only(self) -> bool: ...
+
+    def read(self, question: str, passages: Sequence[Titled]) -> list[Finding]:
+        """One for each passage, in its `text`."""
+        ...

@@ -85,6 +85,11 @@ class LanguageModel(Protocol):
         ...
 
 
+def reply_to(model: LanguageModel, prompt: Prompt) -> Message:
+    (reply,) = (piece for piece in model.stream(prompt) if isinstance(piece, Message))
+    return reply
+
+
 @dataclass(frozen=True, slots=True)
 class Segment:
     """A stretch of speech. A model that gives no times gives one segment without them."""

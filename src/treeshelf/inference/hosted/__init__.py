@@ -1,0 +1,62 @@
+"""Models that run at a provider, named `provider:model`. Making one sends nothing."""
+
+from typing import TYPE_CHECKING
+
+from treeshelf.core.config import Config
+from treeshelf.core.providers import LanguageModel, ProviderError
+from treeshelf.inference.hosted.profiles import Purpose, endpoint, is_hosted
+
+if TYPE_CHECKING:
+    from treeshelf.inference.hosted.client import Client
+    from treeshelf.inference.hosted.embedding import HostedEmbedder
+    from treeshelf.inference.hosted.transcription import Transcriber
+    from treeshelf.inference.ocr import OcrEngine
+
+__all__ = ["embedder", "is_hosted", "language_model", "transcriber", "vision_engine"]
+
+
+def language_model(name: str, config: Config, purpose: Purpose = "chat") -> LanguageModel:
+    from treeshelf.inference.hosted.anthropic import Anthropic
+    from treeshelf.inference.hosted.completions import Completions
+    from treeshelf.inference.hosted.ollama import Ollama
+
+    client = _client(name, purpose, config)
+    match client.endpoint.provider:
+        case "anthropic":
+            return Anthropic(client)
+        case "ollama":
+            return Ollama(client)
+        case _:
+            return Completions(client)
+
+
+def embedder(name: str, config: Config) -> "HostedEmbedder":
+    from treeshelf.inference.hosted.embedding import HostedEmbedder
+
+    return HostedEmbedder(_client(name, "embedding", config))
+
+
+def transcriber(config: Config) -> "Transcriber | None":
+    """None unless a transcription model is named."""
+    if not config.transcription_model:
+        return None
+    from treeshelf.inference.hosted.transcription import Transcriber
+
+    return Transcriber(_client(config.transcription_model, "transcription", config))
+
+
+def vision_engine(config: Config) -> "OcrEngine":
+    if not (name := config.vision_model or config.language_model):
+        raise ProviderError(
+            "OCR by a vision model needs one. Set TREESHELF_VISION_MODEL, or `vision_model` in "
+            "config.toml, or choose another OCR engine."
+        )
+    from treeshelf.inference.ocr.vision import VisionEngine
+
+    return VisionEngine(language_model(name, config, "vision"))
+
+
+def _client(name: str, purpose: Purpose, config: Config) -> "Client":
+    from treeshelf.inference.hosted.client import Client
+
+    return Client(endpoint(name, purpose, config.providers), config.providers)

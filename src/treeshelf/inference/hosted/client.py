@@ -1,0 +1,135 @@
+"""HTTP to one provider: its key, its retries and its errors. The key goes no further."""
+
+import json
+import random
+import re
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import httpx2
+
+from treeshelf.core.providers import ProviderError, Providers
+from treeshelf.inference.hosted import failures
+from treeshelf.inference.hosted.failures import PassingError
+from treeshelf.inference.hosted.profiles import Endpoint
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+_CONNECT_SECONDS = 10.0
+_LONGEST_WAIT_SECONDS = 65.0  # limits are by the minute; a longer wait is an outage
+_TIMEOUTS_PER_REPLY = 5  # ends a reply that trickles for ever
+_ANTHROPIC_VERSION = "2026-10-21"
+_MISREAD = (LookupError, TypeError, ValueError, AttributeError)
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint, providers: Providers) -> None:
+        self.endpoint = endpoint
+        self._providers = providers
+        self._title = endpoint.profile.title
+        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+        if endpoint.provider == "anthropic":
+            headers["anthropic-version"] = _ANTHROPIC_VERSION
+        try:
+            url = httpx2.URL(endpoint.url)
+        except httpx2.InvalidURL:
+            raise ProviderError(f"{self._title} has a malformed address. Correct it.") from None
+        self._host = url.netloc.decode()
+        self._secrets = [secret for secret in (endpoint.key, url.password) if secret]
+        seconds = providers.timeout_seconds
+        self._http = httpx2.Client(
+            base_url=url.copy_with(userinfo=b""),  # httpx logs the addresses that it asks
+            auth=(url.username, url.password) if url.password else None,
+            headers=headers,
+            timeout=httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+        )
+        weakref.finalize(self, self._http.close)
+
+    def call(self, method: str, path: str, read: Callable[[Json], T], **request: Any) -> T:
+        """What `read` makes of a reply that is one JSON object."""
+        (result,) = self.stream(method, path, lambda events: iter([read(*events)]), **request)
+        return result
+
+    def stream(
+        self, method: str, path: str, read: Callable[[Iterator[Json]], Iterator[T]], **request: Any
+    ) -> Iterator[T]:
+        """What `read` makes of a reply's objects. Retried until the first result is out."""
+        for attempt in range(max(0, self._providers.retries) + 1):
+            started = False
+            try:
+                for result in read(self._events(method, path, request)):
+                    started = True
+                    yield result
+                return
+            except PassingError as error:
+                wait = self._providers.retry_seconds * 2**attempt * random.uniform(1, 1.25)
+                wait = max(wait, error.wait_seconds or 0)
+                if started or attempt >= self._providers.retries or wait > _LONGEST_WAIT_SECONDS:
+                    raise
+                time.sleep(wait)
+            except _MISREAD:
+                raise ProviderError(
+                    f"{self._title} sent a reply in a form that its API does not have. "
+                    f"Check that {self._host} and the path after it are the API's address."
+                ) from None
+
+    def _events(self, method: str, path: str, request: Json) -> Iterator[Json]:
+        try:
+            with self._http.stream(method, path, **request) as response:
+                if not response.is_success:
+                    body = self._redacted("\n".join(self._lines(response)))
+                    status = response.status_code
+                    raise failures.from_status(self._title, status, response.headers, body)
+                for payload in self._payloads(response):
+                    event = json.loads(payload)
+                    if event.get("error") or event.get("type") == "error":
+                        raise failures.from_event(self._title, self._redacted(payload))
+                    yield event
+        except httpx2.ReadTimeout:
+            # Not retried: someone has waited long already, and the request may have been billed.
+            raise self._stalled() from None
+        except httpx2.HTTPError as error:
+            raise PassingError(
+                f"{self._title} could not be reached at {self._host}: "
+                f"{self._redacted(str(error)).rstrip('.') or type(error).__name__}. "
+                "Check the address, and that the service is up."
+            ) from None
+
+    def _payloads(self, response: httpx2.Response) -> Iterator[str]:
+        kind, lines = response.headers.get("content-type", ""), self._lines(response)
+        if "event-stream" in kind:
+            data = (line[5:].strip() for line in lines if line.startswith("data:"))
+            yield from (payload for payload in data if payload and payload != "[DONE]")
+        elif "ndjson" in kind:
+            yield from filter(None, lines)
+        else:
+            yield "\n".join(lines)
+
+    def _lines(self, response: httpx2.Response) -> Iterator[str]:
+        """Split at line feeds alone: `iter_lines` also splits at U+2028, which JSON may hold."""
+        deadline = time.monotonic() + self._providers.timeout_seconds * _TIMEOUTS_PER_REPLY
+        pending: list[str] = []
+        for text in response.iter_text():
+            if time.monotonic() > deadline:
+                raise self._stalled()
+            *ended, rest = text.split("\n")
+            for end in ended:
+                yield "".join([*pending, end]).strip()
+                pending.clear()
+            pending.append(rest)
+        yield "".join(pending).strip()
+
+    def _stalled(self) -> ProviderError:
+        return ProviderError(
+            f"{self._title} did not answer in time. Try again, or raise "
+            f"providers.timeout_seconds from {self._providers.timeout_seconds:g}."
+        )
+
+    def _redacted(self, text: str) -> str:
+        """Providers echo a refused key, whole or with its middle starred out."""
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
+        return re.sub(r"[\w-]+\*{4,}[\w-]+", "[key]", text)

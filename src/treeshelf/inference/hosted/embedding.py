@@ -1,0 +1,100 @@
+"""Embeddings from a provider, in batches that keep to its limits."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from treeshelf.core.models import Floats, Titled
+from treeshelf.core.pieces import halves, pieces
+from treeshelf.core.text import count_tokens
+from treeshelf.inference.hosted.catalogue import model_spec
+from treeshelf.inference.hosted.client import Client, Json
+from treeshelf.inference.hosted.failures import TooLongError
+
+_SHARE_OF_LIMIT = 0.75  # tokens are estimated, since a provider's tokenizer is not at hand
+_SHORTEST_SPLIT_CHARS = 64  # a shorter text that is refused is not refused for its length
+
+
+class HostedEmbedder:
+    english_only = False
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._endpoint = client.endpoint
+
+    def embed_query(self, query: str) -> Floats:
+        (windows,) = self._embed([Titled("", query)], "query")
+        vector: Floats = windows.mean(axis=0)
+        return vector
+
+    def embed_passages(self, passages: Sequence[Titled]) -> list[Floats]:
+        return self._embed(passages, "document")
+
+    @cached_property
+    def _window(self) -> int:
+        listed = model_spec(self._client, "embedding").get("maxInputTokens")
+        return int((listed or self._endpoint.profile.input_tokens) * _SHARE_OF_LIMIT)
+
+    def _embed(self, passages: Sequence[Titled], role: str) -> list[Floats]:
+        windows = [self._windows(passage) for passage in passages]
+        batches = self._batches([window for own in windows for window in own])
+        rows = (matrix for batch in batches for matrix in self._send(batch, role))
+        return [np.concatenate([next(rows) for _ in own]) for own in windows]
+
+    def _windows(self, passage: Titled) -> list[Titled]:
+        if count_tokens(passage.heading) > self._window // 3:
+            passage = Titled("", _joined(passage))
+        room = self._window - count_tokens(passage.heading)
+        return [Titled(passage.heading, piece) for piece in pieces(passage.text, room)]
+
+    def _batches(self, windows: list[Titled]) -> Iterator[list[Titled]]:
+        profile = self._endpoint.profile
+        batch: list[Titled] = []
+        tokens = 0
+        for window in windows:
+            size = count_tokens(_joined(window))
+            over = tokens + size > profile.batch_tokens * _SHARE_OF_LIMIT
+            if batch and (over or len(batch) == profile.batch_texts):
+                yield batch
+                batch, tokens = [], 0
+            batch.append(window)
+            tokens += size
+        if batch:
+            yield batch
+
+    def _send(self, batch: list[Titled], role: str) -> list[Floats]:
+        """A matrix for each window. What proves too long is halved, never cut."""
+        try:
+            return [vector[None] for vector in self._request(list(map(_joined, batch)), role)]
+        except TooLongError:
+            if middle := len(batch) // 2:
+                return self._send(batch[:middle], role) + self._send(batch[middle:], role)
+            if len(text := _joined(batch[0])) < _SHORTEST_SPLIT_CHARS:
+                raise
+            return [np.concatenate(self._send([Titled("", half) for half in halves(text)], role))]
+
+    def _request(self, texts: list[str], role: str) -> Floats:
+        body: Json = {"model": self._endpoint.model, "input": texts}
+        path = "/embeddings"
+        if self._endpoint.provider == "voyage":
+            body |= {"input_type": role, "truncation": False}
+        elif self._endpoint.provider == "ollama":
+            body, path = body | {"truncate": False}, "/api/embed"
+        return self._client.call("POST", path, lambda r: _vectors(r, len(texts)), json=body)
+
+
+def _joined(window: Titled) -> str:
+    return "\n".join(window).strip() or "."  # an empty text is refused
+
+
+def _vectors(reply: Json, count: int) -> Floats:
+    rows = reply.get("embeddings") or [
+        entry["embedding"] for entry in sorted(reply["data"], key=lambda e: e.get("index") or 0)
+    ]
+    rows = [np.frombuffer(base64.b64decode(r), "<f4") if isinstance(r, str) else r for r in rows]
+    vectors = np.array(rows, np.float32)
+    if vectors.ndim != 2 or len(vectors) != count or not np.isfinite(vectors).all():
+        raise ValueError("not one vector for each text")
+    return vectors
