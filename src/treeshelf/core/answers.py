@@ -111,7 +111,7 @@ ChatEvent = StepEvent | TextEvent | AnswerEvent
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """The stretch of a text that is most like an answer to a question."""
+    """A stretch of a text that may be the answer to a question."""
 
     start: int
     end: int
@@ -122,6 +122,6 @@ class Reader(Protocol):
     @property
     def english_only(self) -> bool: ...
 
-    def read(self, question: str, passages: Sequence[Titled]) -> list[Finding]:
-        """One for each passage, in its `text`."""
+    def read(self, question: str, passages: Sequence[Titled]) -> list[list[Finding]]:
+        """The best few in each passage's `text`."""
         ...

@@ -1,6 +1,8 @@
 """An extractive question-answering model, trained to say when a text has no answer."""
 
-from collections.abc import Sequence
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,14 +10,15 @@ from safetensors import SafetensorError, safe_open
 
 from treeshelf.core.answers import Finding
 from treeshelf.core.errors import ModelError
-from treeshelf.core.models import Titled
+from treeshelf.core.models import Floats, Titled
 from treeshelf.core.pieces import halves
-from treeshelf.core.text import shorten
+from treeshelf.core.text import WORD, shorten
 from treeshelf.inference.local.encoder import Encoder
 
 _QUESTION_CHARS = 400
 _HEADING_CHARS = 100
 _LONGEST_ANSWER_TOKENS = 30
+_SPANS = 3
 
 
 class LocalReader(Encoder):
@@ -31,33 +34,53 @@ class LocalReader(Encoder):
                 "Choose one that was trained on SQuAD 2.0."
             ) from error
 
-    def read(self, question: str, passages: Sequence[Titled]) -> list[Finding]:
-        return list(
-            self.pool.map(partial(self._read, shorten(question, _QUESTION_CHARS)), passages)
-        )
+    def read(self, question: str, passages: Sequence[Titled]) -> list[list[Finding]]:
+        read_one = partial(self._read, shorten(question, _QUESTION_CHARS))
+        return list(self.pool.map(read_one, passages))
 
-    def _read(self, question: str, passage: Titled) -> Finding:
-        lead = f"{shorten(passage.heading, _HEADING_CHARS)}: " if passage.heading else ""
-        pair = (question, lead + passage.text)
-        encoding = self._encode(pair)
-        if len(encoding) > self.window:
+    def _read(self, question: str, passage: Titled) -> list[Finding]:
+        lead = f"{shorten(passage.heading, _HEADING_CHARS)}:" if passage.heading else ""
+        context = f"{lead} {passage.text}"
+        length = len(self._encode((question, context)))
+        if length > self.window:
             return self._read_halves(question, passage)
-        offsets = np.array(encoding.offsets) - len(lead)
-        in_text = np.array([part == 1 for part in encoding.sequence_ids]) & (offsets[:, 1] > 0)
-        starts, ends = (self.run(pair) @ self._weight.T + self._bias).T
-        tokens = np.arange(len(encoding))
-        length = tokens[None] - tokens[:, None]
-        allowed = in_text[:, None] & in_text & (length >= 0) & (length < _LONGEST_ANSWER_TOKENS)
-        scores = np.where(allowed, starts[:, None] + ends, -np.inf)
-        first, last = np.unravel_index(scores.argmax(), scores.shape)
-        margin = float(scores[first, last] - starts[0] - ends[0])
-        return Finding(max(0, int(offsets[first, 0])), max(0, int(offsets[last, 1])), margin)
+        starts, ends = (self.run((question, context)) @ self._weight.T + self._bias).T
+        no_answer = starts[0] + ends[0]
+        text_tokens = slice(length - 1 - self.count(context) + self.count(lead), length - 1)
+        words = list(WORD.finditer(passage.text))
 
-    def _read_halves(self, question: str, passage: Titled) -> Finding:
+        def word_at(token: int) -> re.Match[str]:
+            """The tokenizer gives no offsets, so tokens are counted up to each word's end."""
+            found = bisect_right(
+                words,
+                self.count(lead) + token,
+                key=lambda word: self.count(context[: len(lead) + 1 + word.end()]),
+            )
+            return words[min(found, len(words) - 1)]
+
+        return [
+            Finding(word_at(first).start(), word_at(last).end(), score - float(no_answer))
+            for first, last, score in _best_spans(starts[text_tokens], ends[text_tokens])
+            if words
+        ]
+
+    def _read_halves(self, question: str, passage: Titled) -> list[Finding]:
         if len(passage.text) < 2:  # the question alone fills the window
-            return Finding(0, 0, -np.inf)
+            return []
         first, second = halves(passage.text)
         early, late = (self._read(question, Titled(passage.heading, h)) for h in (first, second))
-        if early.margin >= late.margin:
-            return early
-        return Finding(late.start + len(first), late.end + len(first), late.margin)
+        return early + [Finding(f.start + len(first), f.end + len(first), f.margin) for f in late]
+
+
+def _best_spans(starts: Floats, ends: Floats) -> Iterator[tuple[int, int, float]]:
+    """First token, last token and score of the best spans that do not overlap."""
+    tokens = np.arange(len(starts))
+    extent = tokens - tokens[:, None]
+    allowed = (extent >= 0) & (extent < _LONGEST_ANSWER_TOKENS)
+    for _ in range(_SPANS):
+        if not allowed.any():
+            return
+        scores = np.where(allowed, starts[:, None] + ends, -np.inf)
+        first, last = divmod(int(scores.argmax()), len(tokens))
+        yield first, last, float(scores[first, last])
+        allowed[: last + 1, first:] = False
