@@ -1,6 +1,6 @@
 """Opens a PDF or an image file, or says why it can't be opened."""
 
-import os
+from mmap import ACCESS_READ, mmap
 
 import pymupdf
 
@@ -8,13 +8,18 @@ from treeshelf.core.errors import SourceError, UnreadableError
 from treeshelf.formats.pdf.pictures import picture_format, picture_sizes, too_many_pages
 from treeshelf.formats.request import ReadRequest
 
-END_BYTES = 4_096  # how far from either end of a file its header and end marker are looked for
+HEAD_BYTES = 4_096  # stray bytes may stand before the header
 
 pymupdf.TOOLS.mupdf_display_errors(False)
 pymupdf.TOOLS.mupdf_display_warnings(False)
 
 
-def open_pdf(request: ReadRequest) -> pymupdf.Document:
+class _WithoutBookmarks(pymupdf.Document):
+    def _loadOutline(self) -> None:  # noqa: N802 - PyMuPDF's name
+        """In a long manual, loading the bookmarks takes longer than drawing a page."""
+
+
+def open_pdf(request: ReadRequest, *, bookmarks: bool = True) -> pymupdf.Document:
     """The document, unlocked and with at least one page.
 
     An image file gives pages of the right size, each covered by a one-pixel stand-in for its
@@ -24,7 +29,8 @@ def open_pdf(request: ReadRequest) -> pymupdf.Document:
         return _stand_in_pages(picture_sizes(request))
     pymupdf.TOOLS.reset_mupdf_warnings()  # PyMuPDF would keep them all for the life of the process
     try:
-        document = pymupdf.open(request.path, filetype="pdf")
+        kind = pymupdf.Document if bookmarks else _WithoutBookmarks
+        document = kind(request.path, filetype="pdf")
     except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
         raise _damaged(request) from error
     try:
@@ -37,15 +43,13 @@ def open_pdf(request: ReadRequest) -> pymupdf.Document:
 
 
 def is_picture(request: ReadRequest) -> bool:
-    return picture_format(_ends(request)[0]) is not None
+    return picture_format(_head(request)) is not None
 
 
-def _ends(request: ReadRequest) -> tuple[bytes, bytes]:
+def _head(request: ReadRequest) -> bytes:
     try:
         with request.path.open("rb") as file:
-            head = file.read(END_BYTES)
-            file.seek(max(0, file.seek(0, os.SEEK_END) - END_BYTES))
-            return head, file.read()
+            return file.read(HEAD_BYTES)
     except OSError as error:
         raise SourceError(
             f"{request.filename} could not be read ({error.strerror}). Add the file again."
@@ -78,13 +82,14 @@ def _check_pages(document: pymupdf.Document, request: ReadRequest) -> None:
 
 
 def _is_cut_short(request: ReadRequest) -> bool:
-    tail = _ends(request)[1].rstrip(b"\0 \r\n")
-    last_object = max(tail.rfind(b" obj"), tail.rfind(b"endobj"))
-    return max(tail.rfind(b"%%EOF"), tail.rfind(b"trailer"), tail.rfind(b"xref")) <= last_object
+    """Whether the file ends among its objects, before the table that lists them."""
+    with request.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        table = max(content.rfind(mark) for mark in (b"%%EOF", b"trailer", b"xref"))
+        return table <= max(content.rfind(b" obj"), content.rfind(b"endobj"))
 
 
 def _damaged(request: ReadRequest) -> UnreadableError:
-    head, _ = _ends(request)
+    head = _head(request)
     if not head:
         cause = "is empty"
     elif b"%PDF-" not in head:

@@ -58,7 +58,11 @@ def _opened(request: ReadRequest) -> "Iterator[Image]":
     Image.MAX_IMAGE_PIXELS = None  # each frame is held to the request's own limit instead
     warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg|Png)ImagePlugin")
     try:
-        with Image.open(request.path, formats=sorted(set(SIGNATURES.values()))) as image:
+        # Given a path, Pillow maps the file, and then scrambles a TIFF that is stored sideways.
+        with (
+            request.path.open("rb") as file,
+            Image.open(file, formats=[*SIGNATURES.values()]) as image,
+        ):
             yield image
     except (TreeshelfError, MemoryError):
         raise

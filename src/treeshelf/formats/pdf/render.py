@@ -86,7 +86,7 @@ def _draw_picture(
 def _draw_pdf(
     request: ReadRequest, page: int, zoom: Callable[[Size], float], grey: bool
 ) -> _Drawing | None:
-    with _mupdf_lock, open_pdf(request) as document:
+    with _mupdf_lock, open_pdf(request, bookmarks=False) as document:
         if not 1 <= page <= document.page_count:
             return None
         try:

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from treeshelf.inference.ocr.sheet import Grey, Strip
 
+INK_CONTRAST = 40  # grey levels
+
 # All in heights of the line in question.
 MIN_GUTTER = 0.45
 GUTTER_RUN = 5  # a gap that stays clear for this far up or down is no accident of spacing
@@ -16,9 +18,8 @@ WORD_GAP = 2.5  # justified type can leave this much
 
 class Gutters:
     def __init__(self, grey: Grey) -> None:
-        ink = cv2.adaptiveThreshold(
-            grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 41, 35
-        )
+        ground = cv2.resize(cv2.medianBlur(grey[::4, ::4].copy(), 21), grey.shape[::-1])
+        ink = (cv2.absdiff(grey, ground) > INK_CONTRAST).astype(np.uint8)  # dark or light
         rule = np.ones((max(1, grey.shape[0] // 20), 1), np.uint8)
         rules = cv2.dilate(cv2.morphologyEx(ink, cv2.MORPH_OPEN, rule), np.ones((1, 5), np.uint8))
         self._ink = np.asarray(ink) > np.asarray(rules)
@@ -32,7 +33,7 @@ class Gutters:
         clear = self._clear(left, right, strip.y - strip.height / 3, strip.y + strip.height / 3, 0)
         return [
             left + (start + end) / 2
-            for start, end in _runs(clear, MIN_GUTTER * strip.height)
+            for start, end in runs(clear, MIN_GUTTER * strip.height)
             if self._is_gutter(left + start, left + end, strip)
         ]
 
@@ -65,7 +66,7 @@ class Gutters:
         reach = int(2 * strip.height)
         for top in (y - run, y - run / 2, y):
             clear = self._clear(left, right, top, top + run, strip.height / 10)
-            if not _runs(clear, MIN_GUTTER * strip.height):
+            if not runs(clear, MIN_GUTTER * strip.height):
                 continue
             if right - left > strip.height:
                 return True
@@ -83,7 +84,8 @@ class Gutters:
         return np.asarray(ink.sum(axis=0) <= dirt)
 
 
-def _runs(clear: NDArray[np.bool_], shortest: float) -> list[tuple[int, int]]:
+def runs(clear: NDArray[np.bool_], shortest: float) -> list[tuple[int, int]]:
+    """The start and end of each stretch of clear columns that is long enough."""
     edges = np.flatnonzero(np.diff(clear, prepend=False, append=False)).reshape(-1, 2)
     return [(int(start), int(end)) for start, end in edges if end - start >= shortest]
 

@@ -14,6 +14,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from treeshelf.core.errors import ModelError
+from treeshelf.inference.ocr.gutters import runs
 from treeshelf.inference.ocr.sheet import Grey, Strip
 
 TEXT_PIXEL = 0.3  # RapidOCR's thresholds and growth for this detector
@@ -21,8 +22,11 @@ TEXT_STRIP = 0.5
 GROWTH = 1.6
 DETECTOR_STEP = 32  # pixels; the detector's input is a multiple of it
 LINE_HEIGHT = 48  # pixels, fixed by the recogniser
+STEP = 8  # pixels along the line for each of its outputs
+STEPS_PER_HEIGHT = LINE_HEIGHT / STEP
+WIDE_GAP = 0.5  # line heights
 MIN_LINE_WIDTH = 64
-MAX_LINE_WIDTH = 4_000
+MAX_LINE_WIDTH = 6_000
 
 cv2.setNumThreads(1)
 
@@ -59,12 +63,23 @@ def read_line(line: Grey, squeeze: float = 1) -> tuple[str, float]:
     width = min(max(width, 8), MAX_LINE_WIDTH)
     method = cv2.INTER_AREA if line.shape[0] > LINE_HEIGHT else cv2.INTER_LINEAR
     scaled = cv2.resize(line, (width, LINE_HEIGHT), interpolation=method)
-    padding = ((0, 0), (0, max(MIN_LINE_WIDTH - width, 8 + -width % 8)))
+    padding = ((0, 0), (0, max(MIN_LINE_WIDTH - width, STEP + -width % STEP)))
     chances = _run("rec", np.pad(scaled, padding, constant_values=128))[0]
     best = chances.argmax(axis=1)
     steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))  # CTC: 0 is no character
-    text = " ".join("".join(_alphabet()[index] for index in best[steps]).split())
+    letters = [_alphabet()[index] for index in best[steps]]
+    # The network misses spaces that are much wider than usual, as after a heading's number.
+    for gap in _wide_gaps(scaled, WIDE_GAP * LINE_HEIGHT * squeeze):
+        after = int(np.searchsorted(steps, gap / STEP - 0.5))
+        if 0 < after < len(letters) and (letters[after - 1][-1] + letters[after]).isascii():
+            letters[after - 1] += " "
+    text = " ".join("".join(letters).split())
     return text, float(chances[steps, best[steps]].mean()) if text else 0.0
+
+
+def _wide_gaps(line: cv2.typing.MatLike, shortest: float) -> list[float]:
+    contrast = np.ptp(line[LINE_HEIGHT // 6 : -LINE_HEIGHT // 6], axis=0)
+    return [(start + end) / 2 for start, end in runs(contrast < 0.3 * contrast.max(), shortest)]
 
 
 def _mean_within(chances: NDArray[np.float32], contour: cv2.typing.MatLike) -> float:

@@ -8,7 +8,8 @@ from treeshelf.inference.ocr.networks import read_line
 from treeshelf.inference.ocr.sheet import Grey, Strip
 
 SAME_DIRECTION = 4  # degrees
-NEGLIGIBLE_SKEW = 0.15
+USUAL_SKEW = 20
+NEGLIGIBLE_DRIFT = 0.2  # of its height, from one end of the longest line to the other
 SAMPLE_LINES = 5
 SAMPLE_LENGTH = 8  # in line heights: a few words
 CLEAR_LEAD = 8  # in confident characters; with this lead no more lines are sampled
@@ -23,7 +24,9 @@ def text_angle(grey: Grey, strips: list[Strip]) -> float:
     lengths = np.array([line.length for line in lines])
     offsets = (angles - angles[:, None] + 90) % 180 - 90
     agree = np.abs(offsets) < SAME_DIRECTION
-    main = (agree @ lengths).argmax()
+    # Slanted labels on a chart must not outvote the page's own axes.
+    on_axis = np.abs((angles + 45) % 90 - 45) < USUAL_SKEW
+    main = (agree @ lengths * np.where(on_axis, 8, 1)).argmax()
     along = np.flatnonzero(agree[main])
     offset = np.quantile(
         offsets[main, along], 0.5, weights=lengths[along] ** 2, method="inverted_cdf"
@@ -34,7 +37,8 @@ def text_angle(grey: Grey, strips: list[Strip]) -> float:
     if _runs_backwards(grey, samples, lean=2 if abs(angle) < 45 else 0):
         angle += 180
     square = 90 * round(angle / 90)
-    return square % 360 if abs(angle - square) < NEGLIGIBLE_SKEW else angle
+    drift = np.radians(abs(angle - square)) * samples[0].length / samples[0].height
+    return square % 360 if drift < NEGLIGIBLE_DRIFT else angle
 
 
 def _runs_backwards(grey: Grey, lines: list[Strip], lean: float) -> bool:

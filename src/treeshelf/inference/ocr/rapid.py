@@ -1,13 +1,14 @@
 """The RapidOCR engine."""
 
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 
 from treeshelf.core.blocks import OcrPage
 from treeshelf.core.raster import Raster
 from treeshelf.inference.ocr.gutters import Gutters
-from treeshelf.inference.ocr.networks import find_lines, read_line
+from treeshelf.inference.ocr.networks import STEPS_PER_HEIGHT, find_lines, read_line
 from treeshelf.inference.ocr.orientation import text_angle
 from treeshelf.inference.ocr.sheet import Grey, Line, Sheet, Strip
 
@@ -15,23 +16,42 @@ METHOD = "rapidocr"
 FIRST_LOOK = 1_024  # pixels along the page's long side
 CLOSEST_LOOK = 2_400
 MIN_LINE_PIXELS = 12  # in a look; thinner lines run together or are missed
-SQUEEZE = 0.7
-SURE = 0.97  # a squeezed line read with less confidence is read again at its true width
+SLIGHT_SKEW = 3  # degrees; up to this, lines found before straightening are as good
 MIN_CONFIDENCE = 0.5
+SURE = 0.9  # a line read with less confidence is read again at its true width
+
+# The recogniser gives at most one character a step, and its time goes by steps. So lines are
+# squeezed to a set number of characters a step; much above it, letters drop out unnoticed.
+CROWDING = 0.58
+MAX_CROWDING = 0.65
+FIRST_SQUEEZE = 0.85
+MIN_SQUEEZE = 0.65
+SHORT_LINE = 20  # characters; too few to judge the page's type by
 
 
 class RapidOcr:
     def read(self, raster: Raster, timeout: float) -> OcrPage:
-        sheet = Sheet(raster)
-        strips = find_lines(sheet.grey, FIRST_LOOK)
-        angle = text_angle(sheet.grey, strips)
-        look = _look_needed(sheet.grey, strips)
-        if angle or look > FIRST_LOOK:
-            sheet = Sheet(raster, angle)
-            strips = find_lines(sheet.grey, look)
+        sheet, strips = _upright(raster)
         strips = Gutters(sheet.grey).arrange([_levelled(strip) for strip in strips])
-        lines = [_read(sheet.grey, strip) for strip in strips]
-        return sheet.page([line for line in lines if line.confidence >= MIN_CONFIDENCE], METHOD)
+        lines = []
+        squeezes = [FIRST_SQUEEZE]
+        for strip in strips:
+            line = _read(sheet.grey, strip, median(squeezes[-5:]))
+            lines.append(line)
+            if line.confidence >= SURE and len(line.text) > SHORT_LINE:
+                squeezes.append(_fitting_squeeze(line.text, strip))
+        return sheet.page(lines, METHOD, MIN_CONFIDENCE)
+
+
+def _upright(raster: Raster) -> tuple[Sheet, list[Strip]]:
+    displayed = Sheet(raster).grey
+    strips = find_lines(displayed, FIRST_LOOK)
+    angle = text_angle(displayed, strips)
+    look = _look_needed(displayed, strips)
+    sheet = Sheet(raster, angle)
+    if abs(angle) > SLIGHT_SKEW or look > FIRST_LOOK:
+        return sheet, find_lines(sheet.grey, look)
+    return sheet, [sheet.turn(strip) for strip in strips]
 
 
 def _look_needed(grey: Grey, strips: list[Strip]) -> int:
@@ -51,12 +71,23 @@ def _levelled(strip: Strip) -> Strip:
     return replace(strip, length=float(width), height=float(height), angle=0)
 
 
-def _read(grey: Grey, strip: Strip) -> Line:
+def _fitting_squeeze(text: str, strip: Strip) -> float:
+    steps = STEPS_PER_HEIGHT * strip.length / strip.height
+    return max(MIN_SQUEEZE, len(text) / steps / CROWDING)
+
+
+def _read(grey: Grey, strip: Strip, squeeze: float) -> Line:
+    if strip.length < 6 * strip.height:  # little time to gain, and numbers to lose
+        squeeze = max(1, squeeze)
+    if not strip.is_level:
+        readings = [(read_line(way.cut(grey)), way) for way in (strip, strip.reversed())]
+        (text, confidence), strip = max(readings, key=lambda reading: reading[0][1])
+        return Line(text, strip, confidence)
     pixels = strip.cut(grey)
-    readings = [read_line(pixels, SQUEEZE)]
-    if readings[0][1] < SURE:
-        readings.append(read_line(pixels))
-        if not strip.is_level:
-            readings.append(read_line(strip.reversed().cut(grey)))
-    text, confidence = max(readings, key=lambda reading: reading[1])
+    text, confidence = read_line(pixels, squeeze)
+    fitting = _fitting_squeeze(text, strip)
+    if fitting * CROWDING > squeeze * MAX_CROWDING:
+        text, confidence = read_line(pixels, 1.05 * fitting)
+    elif confidence < SURE and squeeze < 0.95:
+        text, confidence = max((text, confidence), read_line(pixels), key=lambda found: found[1])
     return Line(text, strip, confidence)

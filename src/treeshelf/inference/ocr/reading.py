@@ -32,7 +32,7 @@ def read_page(
     reader = _choose(engine, language) if isinstance(engine, str) else engine
     started = time.perf_counter()
     page = reader.read(raster, timeout)
-    if engine == "auto" and not language and page.lines and (page.confidence or 0) < SURE:
+    if engine == "auto" and not language and page.confidence is not None and page.confidence < SURE:
         page = _in_another_script(raster, timeout) or page
     return replace(page, seconds=time.perf_counter() - started)
 

@@ -64,7 +64,7 @@ class Strip:
         """The strip's pixels, level."""
         width, height = max(1, round(self.length)), max(1, round(self.height))
         matrix = cv2.getRotationMatrix2D((self.x, self.y), self.angle, 1)
-        matrix[:, 2] += (width / 2 - self.x, height / 2 - self.y)
+        matrix[:, 2] += np.array([width / 2 - self.x, height / 2 - self.y])
         cut = cv2.warpAffine(grey, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(cut, np.uint8)
 
@@ -86,6 +86,7 @@ class Sheet:
         corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * self._displayed_size
         turned = corners @ matrix[:, :2].T
         matrix[:, 2] = -turned.min(axis=0)
+        self._angle, self._forth = angle, matrix
         self._back = cv2.invertAffineTransform(matrix)
         width, height = self._size = tuple(round(side) for side in np.ptp(turned, axis=0))
         self._points = (72 * width / raster.dpi, 72 * height / raster.dpi)
@@ -94,11 +95,19 @@ class Sheet:
             grey = cv2.warpAffine(self.grey, matrix, (width, height), borderValue=(paper,))
             self.grey = np.asarray(grey, np.uint8)
 
+    def turn(self, strip: Strip) -> Strip:
+        """Where a strip of the displayed page lies on this sheet."""
+        x, y = self._forth @ np.array([strip.x, strip.y, 1])
+        return replace(strip, x=float(x), y=float(y), angle=strip.angle - self._angle)
+
     def raster(self) -> Raster:
         return Raster(self.grey.tobytes(), self.grey.shape[1], self.grey.shape[0], self._points)
 
-    def page(self, lines: list[Line], method: str) -> OcrPage:
-        """The lines with their boxes, each as tall as its type is large."""
+    def page(self, lines: list[Line], method: str, min_confidence: float) -> OcrPage:
+        """The legible lines with their boxes. Illegible ones still lower the page's confidence."""
+        lengths = [line.strip.length for line in lines]
+        confidence = fmean([line.confidence for line in lines], lengths) if lines else None
+        lines = [line for line in lines if line.confidence >= min_confidence]
         weights = [len(line.text) for line in lines]
         measures = [measure_type(line.strip.cut(self.grey), line.text) for line in lines]
         sizes = steady_sizes([size for size, _ in measures], weights)
@@ -106,7 +115,6 @@ class Sheet:
             self._place(line, size, baseline)
             for line, size, (_, baseline) in zip(lines, sizes, measures, strict=True)
         )
-        confidence = fmean([line.confidence for line in lines], weights) if lines else None
         return OcrPage(placed, method, confidence, 0, self._points)
 
     def _place(self, line: Line, size: float, baseline: float) -> OcrLine:

@@ -18,7 +18,7 @@ from treeshelf.inference.ocr.sheet import Line, Sheet, Strip
 METHOD = "tesseract"
 ANGLE_PIXELS = 800  # long side of the picture in which the text's direction is found
 UPSIDE_DOWN = 0.65  # below this confidence the page is also tried the other way up
-MIN_LINE_CONFIDENCE = 0.25  # below this a line is a picture or dirt
+MIN_CONFIDENCE = 0.25  # below this a line is a picture or dirt
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Tesseract:
         rows = _rows(tesseract_program.read_raster(sheet.raster(), options, timeout))
         gutters = Gutters(sheet.grey)
         lines = [_line(words) for row in rows for words in _within_columns(row, gutters)]
-        return sheet.page([ln for ln in lines if ln.confidence >= MIN_LINE_CONFIDENCE], METHOD)
+        return sheet.page(lines, METHOD, MIN_CONFIDENCE)
 
 
 def _rows(tsv: str) -> list[list[_Word]]:

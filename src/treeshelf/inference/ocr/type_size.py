@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 # Heights as shares of the type size, typical of text faces.
 TALL_HEIGHT = 0.7
-SMALL_HEIGHT = 0.48
+SMALL_HEIGHT = 0.47
 IDEOGRAPH_HEIGHT = 0.85
 TALL_LETTERS = frozenset("bdfhklß")
 SAME_SIZE = 0.09  # sizes this close to a commoner one differ only by noise
@@ -18,6 +18,8 @@ def measure_type(line: NDArray[np.uint8], text: str) -> tuple[float, float]:
     """The type size and the baseline's distance from the top, in pixels."""
     height = line.shape[0]
     ink = _own_ink(line)
+    if ink.shape[1] > 8 * height:
+        ink = ink[:, height:]  # a drop capital or a bullet is not of the line's size
     ink = ink[:, ink.any(axis=0)]
     letters = [char for char in text if char.isalnum()]
     if not letters or not ink.size:

@@ -1,0 +1,112 @@
+"""OCR speed and word accuracy beside RapidOCR's defaults, on simulated scans, on one thread.
+
+Pages of digital PDFs are printed to pixels, tilted, blurred, speckled and saved as JPEG. Their
+own text is the truth.
+"""
+
+import argparse
+import io
+import re
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pymupdf
+from PIL import Image, ImageFilter
+
+from treeshelf.core.raster import Raster
+from treeshelf.formats.pdf.render import page_raster
+from treeshelf.formats.request import ReadRequest
+from treeshelf.inference.ocr import read_page
+
+SCAN_DPI = 200
+MIN_WORDS = 150
+
+
+def words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"\w+", unicodedata.normalize("NFKC", text).lower()))
+
+
+def word_f1(truth: str, text: str) -> float:
+    wanted, found = words(truth), words(text)
+    return 2 * (wanted & found).total() / (wanted.total() + found.total())
+
+
+def simulated_scans(folder: Path) -> Iterator[tuple[str, Raster, str]]:
+    """From each PDF in a Latin script, the first page of prose after the middle."""
+    random = np.random.default_rng(0)
+    for path in sorted(folder.rglob("*.pdf")):
+        with pymupdf.open(path) as document:
+            for page in document.pages(len(document) // 2):
+                text = page.get_text()
+                prose = re.findall(r"[A-Za-z]{2,}", text)
+                if (
+                    len(prose) >= max(MIN_WORDS, 0.8 * words(text).total())
+                    and not page.get_images()
+                ):
+                    yield path.name, _scan(page, random), text
+                    break
+
+
+def _scan(page: pymupdf.Page, random: np.random.Generator) -> Raster:
+    image = page.get_pixmap(dpi=SCAN_DPI, colorspace=pymupdf.csGRAY).pil_image()
+    image = image.rotate(random.uniform(-1, 1), Image.Resampling.BICUBIC, fillcolor=255)
+    pixels = np.asarray(image.filter(ImageFilter.GaussianBlur(0.6)))
+    noisy = (0.9 * pixels + 10 + random.normal(0, 8, pixels.shape)).clip(0, 255).astype(np.uint8)
+    jpeg = io.BytesIO()
+    Image.fromarray(noisy).save(jpeg, "JPEG", quality=60, dpi=(SCAN_DPI, SCAN_DPI))
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "scan.jpg")
+        path.write_bytes(jpeg.getvalue())
+        return page_raster(ReadRequest(path, path.name), 1)
+
+
+def treeshelf_reader() -> Callable[[Raster], str]:
+    return lambda raster: " ".join(ln.text for ln in read_page(raster, engine="rapidocr").lines)
+
+
+def default_reader() -> Callable[[Raster], str]:
+    from rapidocr import RapidOCR
+
+    one_thread = {"EngineConfig.onnxruntime.intra_op_num_threads": 1, "Global.log_level": "error"}
+    engine = RapidOCR(params=one_thread)
+
+    def read(raster: Raster) -> str:
+        image = Image.frombytes("L", (raster.width, raster.height), raster.pixels)
+        return " ".join(engine(image).txts or ())
+
+    return read
+
+
+def main(folder: Path, pages: int | None = None) -> None:
+    scans = list(simulated_scans(folder))[:pages]
+    readers = {"RapidOCR's defaults": default_reader(), "Treeshelf": treeshelf_reader()}
+    seconds = dict.fromkeys(readers, 0.0)
+    scores: dict[str, list[float]] = {name: [] for name in readers}
+    for read in readers.values():
+        read(scans[0][1])  # loads the models
+    for _, raster, truth in scans:
+        for name, read in readers.items():
+            started = time.process_time()
+            text = read(raster)
+            seconds[name] += time.process_time() - started
+            scores[name].append(word_f1(truth, text))
+    for name in readers:
+        print(f"{name}: {seconds[name] / len(scans):.2f} s a page, F1 {fmean(scores[name]):.4f}")
+    theirs, ours = readers
+    print(
+        f"OCR: {seconds[theirs] / seconds[ours]:.2f} times as fast, word F1 "
+        f"{fmean(scores[ours]) - fmean(scores[theirs]):+.4f}, on {len(scans)} pages"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder of digital PDFs")
+    parser.add_argument("--pages", type=int, help="at most this many")
+    main(**vars(parser.parse_args()))
