@@ -5,7 +5,7 @@ from typing import Literal
 
 from treeshelf.core.errors import InvalidRequestError
 
-OcrEngine = Literal["auto", "rapidocr", "tesseract"]
+OcrEngine = Literal["auto", "rapidocr", "tesseract", "vision_llm"]
 
 MIN_PASSAGE_TOKENS = 32
 MAX_PASSAGE_TOKENS = 8_000
@@ -25,7 +25,7 @@ def _check_passages(tokens: int | None, overlap: float | None) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    passage_tokens: int = 256
+    passage_tokens: int = 320
     overlap: float = 0.0  # share of the passage size that is indexed from the passage before
     embed: bool = True
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"

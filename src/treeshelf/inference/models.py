@@ -1,10 +1,8 @@
 """Embedders and rerankers by name, each loaded once."""
 
-import re
 import threading
 import time
 from collections.abc import Callable
-from importlib import import_module
 from typing import Generic, TypeVar
 
 from treeshelf.core.config import Config
@@ -12,7 +10,6 @@ from treeshelf.core.errors import ModelError
 from treeshelf.core.models import Embedder, Reranker
 
 _RETRY_SECONDS = 60
-_HOSTED = re.compile(r"[a-z][a-z0-9_-]+:")  # a single letter is a Windows drive
 
 Model = TypeVar("Model")
 
@@ -31,11 +28,10 @@ class Models:
         return self._rerankers.get(name)
 
     def _load_embedder(self, name: str) -> Embedder:
-        if _HOSTED.match(name):
-            hosted: Embedder = import_module("treeshelf.inference.hosted").embedder(
-                name, self._config
-            )
-            return hosted
+        from treeshelf.inference import hosted
+
+        if hosted.is_hosted(name):
+            return hosted.embedder(name, self._config)
         from treeshelf.inference.local.embedder import LocalEmbedder
 
         return LocalEmbedder(name)

@@ -1,0 +1,45 @@
+"""The documents that can be searched, kept in memory so that a search need not list them."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+
+from treeshelf.index.scope import Scope
+from treeshelf.store import feed
+from treeshelf.store.database import Transaction
+from treeshelf.store.feed import Entry, Marks
+
+
+class Shelf:
+    """One user's documents that have passages, as they stood at one moment."""
+
+    def __init__(self, owner: str, entries: Mapping[str, Entry], *, alone: bool) -> None:
+        self.entries = entries
+        self.scope = Scope(frozenset(entries), owner=owner, everything=alone)
+
+
+class Catalogue:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._change = 0
+        self._entries: dict[str, Entry] = {}
+        self._shelves: dict[str, Shelf] = {}
+
+    def shelf(self, tx: Transaction, owner: str, marks: Marks) -> Shelf:
+        with self._lock:
+            if marks.change > self._change:
+                self._catch_up(tx)
+                self._change = marks.change
+            return self._shelves.get(owner) or Shelf(owner, {}, alone=False)
+
+    def _catch_up(self, tx: Transaction) -> None:
+        self._entries.update((entry.id, entry) for entry in feed.entries_after(tx, self._change))
+        if len(self._entries) != feed.document_count(tx):  # some were erased
+            self._entries = {entry.id: entry for entry in feed.entries_after(tx, 0)}
+        owned: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
+        for entry in self._entries.values():
+            if entry.chunk_count and not entry.trashed_at:
+                owned[entry.owner][entry.id] = entry
+        self._shelves = {
+            owner: Shelf(owner, entries, alone=len(owned) == 1) for owner, entries in owned.items()
+        }

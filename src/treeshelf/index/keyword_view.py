@@ -1,0 +1,99 @@
+"""Searching the keyword index as it stood at one commit."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from tantivy import Occur, Query, SchemaBuilder, Searcher
+
+from treeshelf.index.damage import reporting_damage
+from treeshelf.index.languages import ENGLISH, LANGUAGES
+from treeshelf.index.scope import Scope
+
+Phrase = tuple[str, ...]
+"""Terms that follow each other."""
+
+
+def _schema() -> SchemaBuilder:
+    builder = SchemaBuilder()
+    builder.add_unsigned_field("id", indexed=True, fast=True)
+    builder.add_text_field("terms", tokenizer_name="whitespace")
+    for name in ("document", "owner", "language"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    builder.add_bytes_field("progress", stored=True)
+    return builder
+
+
+SCHEMA = _schema().build()
+
+
+class KeywordView:
+    """Counts leave deleted passages out, as Tantivy's own do not, so history changes no score."""
+
+    def __init__(self, searcher: Searcher) -> None:
+        self.searcher = searcher
+        self.languages = [name for name in LANGUAGES if _holds(searcher, name)] or [ENGLISH]
+        self.count = lru_cache(maxsize=4_096)(self._count)
+        self._filter = lru_cache(maxsize=8)(_filter)
+
+    @reporting_damage()
+    def best(
+        self,
+        weighted: Iterable[tuple[Sequence[str], float]],
+        required: Iterable[Sequence[Phrase]],
+        scope: Scope,
+        limit: int,
+    ) -> list[int]:
+        """Row ids by BM25. Each word and each required phrase comes in its possible stemmings."""
+        clauses = [(Occur.Must, _any_of(phrases)) for phrases in required]
+        words = [
+            (Occur.Should, Query.boost_query(_term(term), weight))
+            for terms, weight in weighted
+            for term in terms
+        ]
+        if not (words or clauses):
+            return []
+        query = self._within(Query.boolean_query(clauses + words), scope)
+        addresses = [address for _, address in self.searcher.search(query, limit, False).hits]
+        return [int(i or 0) for i in self.searcher.fast_field_values("id", addresses)]
+
+    @reporting_damage()
+    def _count(self, phrases: tuple[Phrase, ...] | None, scope: Scope) -> int:
+        """The passages in scope that hold any of the phrases; with `None`, all of them."""
+        if phrases is not None:
+            query = self._within(_any_of(phrases), scope)
+        elif scope.everything:
+            return self.searcher.num_docs - 1  # one is the record of progress
+        else:
+            query = self._filter(scope)
+        return int(self.searcher.search(query, 1, True).count)  # type: ignore[attr-defined]
+
+    def _within(self, query: Query, scope: Scope) -> Query:
+        if scope.everything:
+            return query
+        return Query.boolean_query([(Occur.Must, query), (Occur.Must, self._filter(scope))])
+
+
+def _holds(searcher: Searcher, language: str) -> bool:
+    return bool(searcher.search(Query.term_query(SCHEMA, "language", language, "basic"), 1).hits)
+
+
+def _filter(scope: Scope) -> Query:
+    if scope.row_ids is not None:
+        query = Query.term_set_query(SCHEMA, "id", list(scope.row_ids))
+    elif scope.owner is not None:
+        query = Query.term_query(SCHEMA, "owner", scope.owner, "basic")
+    else:
+        query = Query.term_set_query(SCHEMA, "document", list(scope.doc_ids))
+    return Query.const_score_query(query, 0.0)
+
+
+def _term(term: str) -> Query:
+    return Query.term_query(SCHEMA, "terms", term, "freq")
+
+
+def _any_of(phrases: Sequence[Phrase]) -> Query:
+    queries = [
+        Query.phrase_query(SCHEMA, "terms", list(terms)) if len(terms) > 1 else _term(terms[0])
+        for terms in phrases
+    ]
+    return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries)

@@ -1,0 +1,71 @@
+"""Telling a text's language from its commonest words, and stemming in it."""
+
+import re
+from functools import cache, lru_cache
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from treeshelf.core.english import FUNCTION_WORDS
+
+ENGLISH = "english"
+OTHER = "other"  # written mostly in a script that has no stemmer; its Latin words count as English
+_BY_COMMON_WORDS = (
+    ENGLISH,
+    "german",
+    "french",
+    "spanish",
+    "italian",
+    "portuguese",
+    "dutch",
+    "swedish",
+    "danish",
+    "norwegian",
+    "finnish",
+    "hungarian",
+)
+LANGUAGES = (*_BY_COMMON_WORDS, OTHER)
+
+_SAMPLE_WORDS = 100  # a language's votes are summed in one byte
+_SAMPLE_CHARS = 1_000
+_LEAST_COMMON_SHARE = 0.1  # a table with one "de" in it is not French
+_LATIN = re.compile("[a-zA-Z\u00c0-\u024f]")
+_NOT_LATIN = re.compile("[^\\W\\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
+_BY_SCRIPT = (("\u0370", "\u03ff", "greek"), ("\u0400", "\u04ff", "russian"))
+
+
+def language_of(text: str) -> str:
+    """English, unless there is evidence of another."""
+    sample = text[:_SAMPLE_CHARS]
+    if not sample.isascii() and 3 * len(_NOT_LATIN.findall(sample)) > len(_LATIN.findall(sample)):
+        return OTHER
+    words = sample.split()[:_SAMPLE_WORDS]
+    votes = sum(map(_votes, words)).to_bytes(len(_BY_COMMON_WORDS), "little")
+    if max(votes) < _LEAST_COMMON_SHARE * len(words):
+        return ENGLISH
+    return _BY_COMMON_WORDS[votes.index(max(votes))]
+
+
+def is_common(word: str, language: str) -> bool:
+    """Whether a lower-case word is one of the language's function words."""
+    if language in (ENGLISH, OTHER):
+        return word in FUNCTION_WORDS
+    return not _analyzer("stopword", language).analyze(word)
+
+
+def stem(word: str, language: str) -> str:
+    by_script = (name for first, last, name in _BY_SCRIPT if first <= word[0] <= last)
+    language = next(by_script, ENGLISH if language == OTHER else language)
+    return "".join(_analyzer("stemmer", language).analyze(word)) or word
+
+
+@lru_cache(maxsize=50_000)
+def _votes(word: str) -> int:
+    """A byte for each language. Capitals and lone letters are symbols more often than words."""
+    if not word.isalpha() or word.isupper() or (len(word) == 1 and word not in "aàyeoi"):
+        return 0
+    return int.from_bytes(bytes(is_common(word.lower(), n) for n in _BY_COMMON_WORDS), "little")
+
+
+@cache
+def _analyzer(kind: str, language: str) -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.raw()).filter(getattr(Filter, kind)(language)).build()

@@ -1,0 +1,98 @@
+"""Text as the terms that are indexed and searched for.
+
+Case and accents are folded and words are stemmed. `foo-bar`, `A/B` and `FY2018` give their parts
+and, as one more term, the parts joined. A script without spaces gives each character and each pair.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from treeshelf.index.languages import stem
+
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+)
+_LETTER = f"(?:[^\\W\\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])"
+_PART = re.compile(f"{_LETTER}{{1,48}}(?:\\+\\+|[+#](?!\\w))?|\\d{{1,48}}(?:[.,]\\d{{1,48}})*")
+COMPOUND = re.compile(
+    f"(?P<unspaced>[{_UNSPACED}]+)|(?:{_PART.pattern})(?:[-‐‑_/.&'’\u00ad]*(?:{_PART.pattern}))*"
+)
+_UNSPOKEN = re.compile(
+    "(?<=[a-z\u0370-\u03ff])[\u0300-\u036f]+|(?<=\u0435)\u0308"  # accents, but not the breve of й
+    "|[\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u0652]"
+)
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+_SIGNS = re.compile("[™℠¼-¾⅐-⅞]")  # normalising would glue their letters to a word
+_THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
+_POSSESSIVE = re.compile(r"'s$")
+_MOST_CACHED = 60_000
+_LONGEST_CACHED = 40
+
+
+class Compound(NamedTuple):
+    parts: list[str]
+    joined: str  # empty if there is one part
+    unspaced: bool = False
+
+
+class Terms(NamedTuple):
+    """Each is a run of terms with spaces between."""
+
+    in_order: str
+    joined: str
+
+    def all(self) -> list[str]:
+        return f"{self.in_order} {self.joined}".split()
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    spelled = unicodedata.normalize("NFKD", _SIGNS.sub(" ", text)).casefold()
+    return unicodedata.normalize("NFC", _UNSPOKEN.sub("", spelled)).translate(_PLAIN)
+
+
+def compounds(text: str) -> Iterator[Compound]:
+    """Folded, not yet stemmed."""
+    for match in COMPOUND.finditer(fold(text)):
+        if run := match["unspaced"]:
+            grams = [run[at : at + size] for at in range(len(run)) for size in (1, 2)]
+            yield Compound(grams[:-1], "", unspaced=True)
+        else:
+            parts = _PART.findall(_THOUSANDS.sub("", _POSSESSIVE.sub("", match[0])))
+            joined = "".join(parts) if len(parts) > 1 else ""
+            yield Compound(parts, joined if len(joined) <= 64 else "")
+
+
+def terms(text: str, language: str) -> Terms:
+    if not (words := text.split()):
+        return Terms("", "")
+    in_order, joined = zip(*map(_lexicon(language).__getitem__, words), strict=True)
+    return Terms(" ".join(filter(None, in_order)), " ".join(filter(None, joined)))
+
+
+class _Lexicon(dict[str, tuple[str, str]]):
+    """The terms of each run of characters between spaces. Nearly all have been seen before."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def __missing__(self, word: str) -> tuple[str, str]:
+        in_order, joined = [], []
+        for parts, whole, unspaced in compounds(word):
+            in_order += parts if unspaced else [stem(part, self._language) for part in parts]
+            if whole:
+                joined.append(stem(whole, self._language))
+        found = " ".join(in_order), " ".join(joined)
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(word) <= _LONGEST_CACHED:
+            self[word] = found
+        return found
+
+
+_lexicon = cache(_Lexicon)

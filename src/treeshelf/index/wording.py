@@ -1,0 +1,47 @@
+"""A passage as the keyword index and the models read it."""
+
+import re
+from collections.abc import Sequence
+
+from treeshelf.core.blocks import CELL_SEPARATOR
+from treeshelf.core.models import Titled
+from treeshelf.core.paths import breadcrumb
+from treeshelf.core.text import shorten
+from treeshelf.index.languages import language_of
+from treeshelf.index.terms import Terms, terms
+
+_NEAREST_SECTIONS = 2
+_TITLE_CHARS = 200
+_SHORT_CHARS = 100  # too little to tell a language from
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def passage_terms(path: Sequence[str], lead: str, text: str) -> tuple[str, list[Terms], Terms]:
+    """Its language, the terms of each title in its breadcrumb, and those of its lead and text."""
+    language = language_of(text if len(text) > _SHORT_CHARS else " ".join([text, lead, *path]))
+    headings = [terms(title, language) for title in breadcrumb(list(path))]
+    return language, headings, terms(f"{lead}\n{text}", language)
+
+
+def for_model(path: Sequence[str], lead: str, text: str, *, with_title: bool = True) -> Titled:
+    """Under the document's title and those of the nearest sections."""
+    title, *sections = breadcrumb(list(path))
+    titles = [title] * with_title + sections[-_NEAREST_SECTIONS:]
+    heading = " > ".join(shorten(name, _TITLE_CHARS) for name in titles)
+    return Titled(heading, _without_figures(f"{lead}\n{text}".strip()))
+
+
+def _without_figures(text: str) -> str:
+    """Tables less their cells of bare figures, which keyword search finds.
+
+    To a model they mean nothing, and they are most of a table's tokens.
+    """
+    if CELL_SEPARATOR not in text:
+        return text
+    lines = (
+        "; ".join(filter(_LETTER.search, line.split(CELL_SEPARATOR)))
+        if CELL_SEPARATOR in line
+        else line
+        for line in text.split("\n")
+    )
+    return "\n".join(filter(None, lines)) or text

@@ -1,0 +1,86 @@
+"""Hits as text for a prompt, within a budget of tokens."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from treeshelf.core.hits import Context, Hit, Hits
+from treeshelf.core.paths import breadcrumb
+from treeshelf.core.text import WORD, count_tokens, sentence_starts, squeeze
+
+_ELLIPSIS = " …"
+
+
+class Placed(NamedTuple):
+    hit: Hit
+    position: int  # in its document's reading order
+
+
+def assemble(
+    hits: Hits, positions: Sequence[int], summaries: Mapping[str, str] | None, max_tokens: int
+) -> Context:
+    """`summaries` is by section id; `None` leaves sections out of the sources altogether."""
+    taken: list[Placed] = []
+    text, truncated = "", False
+    for placed in map(Placed, hits, positions):
+        longer = _render([*taken, placed], summaries)
+        if count_tokens(longer) <= max_tokens:
+            text = longer
+            taken.append(placed)
+        elif not taken:
+            text, truncated = _start_of(placed.hit, summaries is not None, max_tokens), True
+            taken += [placed] if text else []
+            break
+    kept = [placed.hit for placed in taken]
+    omitted = len(hits) - len(kept)
+    truncated = truncated and bool(text)
+    return Context(text, count_tokens(text), kept, omitted, truncated, hits.mode, hits.notice)
+
+
+def _render(taken: Sequence[Placed], summaries: Mapping[str, str] | None) -> str:
+    blocks, summarised = [], set()
+    for number, run in enumerate(_runs(taken), start=1):
+        body = "\n\n".join(hit.text for hit in run)
+        lines = [_source(number, run, with_sections=summaries is not None)]
+        summary = (summaries or {}).get(run[0].section_id or "")
+        if summary and run[0].section_id not in summarised:
+            summarised.add(run[0].section_id)
+            if summary.rstrip("…") not in squeeze(body):
+                lines.append(f"Section summary: {summary}")
+        blocks.append("\n".join([*lines, body]))
+    return "\n\n".join(blocks)
+
+
+def _runs(taken: Sequence[Placed]) -> list[list[Hit]]:
+    """Neighbours joined in reading order. A run stands where its best hit would."""
+    runs: list[list[int]] = []
+    last = None
+    for rank in sorted(range(len(taken)), key=lambda n: (taken[n].hit.doc_id, taken[n].position)):
+        hit, position = taken[rank]
+        if last != (hit.doc_id, position - 1):
+            runs.append([])
+        runs[-1].append(rank)
+        last = hit.doc_id, position
+    return [[taken[rank].hit for rank in run] for run in sorted(runs, key=min)]
+
+
+def _source(number: int, run: Sequence[Hit], *, with_sections: bool) -> str:
+    path = breadcrumb(run[0].path) if with_sections else run[0].path[:1]
+    first, last = run[0].page_num, run[-1].page_num
+    pages = (
+        "" if first is None else f", page {first}" if first == last else f", pages {first}-{last}"
+    )
+    return f"[{number}] {' > '.join(path)}{pages}"
+
+
+def _start_of(hit: Hit, with_sections: bool, max_tokens: int) -> str:
+    """As many sentences as fit, else words; empty if not even its source does."""
+    source = _source(1, [hit], with_sections=with_sections)
+    left, end = max_tokens - count_tokens(source + _ELLIPSIS), 0
+    for word in WORD.finditer(hit.text):
+        if (left := left - count_tokens(word[0])) < 0:
+            break
+        end = word.end()
+    whole = all(start > end + 1 for start in sentence_starts(hit.text))
+    end = end if whole else max(s for s in sentence_starts(hit.text) if s <= end + 1)
+    cut = "" if end >= len(hit.text) else _ELLIPSIS
+    return f"{source}\n{hit.text[:end].rstrip()}{cut}" if end else ""

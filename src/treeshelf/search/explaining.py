@@ -1,0 +1,55 @@
+"""A ranked candidate as a hit that shows why it ranked."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+
+from treeshelf.core.documents import Passage
+from treeshelf.core.hits import Hit
+from treeshelf.index.terms import COMPOUND, terms
+from treeshelf.search.candidates import Candidate
+from treeshelf.search.ranking import chance
+
+_PASSAGE_FIELDS = [field.name for field in fields(Passage)]
+_DIGITS = 4
+
+
+def explain(candidate: Candidate, passages: Mapping[int, Passage]) -> Hit:
+    passage = passages[candidate.row.id]
+    copies = (passages.get(copy.row.id) for copy in candidate.duplicates)
+    return Hit(
+        **{name: getattr(passage, name) for name in _PASSAGE_FIELDS},
+        score=round(chance(candidate.odds), _DIGITS),
+        matched_terms=_spellings(candidate, "\n".join([passage.text, *passage.path])),
+        keyword_score=_share(candidate.keyword),
+        vector_score=_share(candidate.vector),
+        rerank_score=None if candidate.rerank is None else _share(chance(candidate.rerank)),
+        reasons=candidate.reasons,
+        duplicates=[copy.chunk_id for copy in copies if copy],
+    )
+
+
+def _share(score: float | None) -> float | None:
+    return None if score is None else round(min(1.0, max(0.0, score)), _DIGITS)
+
+
+def _spellings(candidate: Candidate, text: str) -> list[str]:
+    """The matched words as `text` spells them, so that a viewer can mark them."""
+    matched, language = candidate.matched, candidate.language
+    found: dict[str, str] = {}
+    for spaced in dict.fromkeys(text.split()):
+        if matched.isdisjoint(terms(spaced, language).all()):
+            continue
+        for word in COMPOUND.finditer(spaced):
+            if word["unspaced"]:
+                found.update((run, run) for run in _matched_runs(word[0], matched))
+            elif not matched.isdisjoint(terms(word[0], language).all()):
+                found.setdefault(word[0].lower(), word[0])
+    return list(found.values())
+
+
+def _matched_runs(text: str, matched: set[str]) -> list[str]:
+    """In a script without spaces, matched pairs joined up; lone characters only if no pair is."""
+    size = 2 if any(len(term) == 2 and not term.isascii() for term in matched) else 1
+    starts = [at for at in range(len(text) - size + 1) if text[at : at + size] in matched]
+    covered = {at + offset for at in starts for offset in range(size)}
+    return "".join(c if at in covered else " " for at, c in enumerate(text)).split()

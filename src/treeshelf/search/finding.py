@@ -1,0 +1,68 @@
+"""One search from start to end, carrying on when a model, an index or a passage fails under it."""
+
+from treeshelf.core.errors import ModelError
+from treeshelf.core.hits import Hits
+from treeshelf.index import Indexes
+from treeshelf.index.damage import DamagedIndexError
+from treeshelf.inference.models import Models
+from treeshelf.search.explaining import explain
+from treeshelf.search.means import choose
+from treeshelf.search.query import parse
+from treeshelf.search.ranking import Ranking
+from treeshelf.search.request import Request
+from treeshelf.store import feed, settings, trees, vectors
+from treeshelf.store.store import Store
+
+_ATTEMPTS = 3
+
+
+def find(
+    store: Store, indexes: Indexes, models: Models, owner: str, request: Request
+) -> tuple[Hits, list[int]]:
+    """The hits, and their positions in their documents."""
+    for _ in range(_ATTEMPTS - 1):
+        try:
+            hits, positions, outdated = _attempt(store, indexes, models, owner, request)
+        except DamagedIndexError:
+            indexes.keywords().rebuild()
+        else:
+            if not outdated:
+                return hits, positions
+    return _attempt(store, indexes, models, owner, request)[:2]
+
+
+def _attempt(
+    store: Store, indexes: Indexes, models: Models, owner: str, request: Request
+) -> tuple[Hits, list[int], bool]:
+    """It is outdated if a passage was deleted under it: what replaced that may be a hit."""
+    with store.read() as tx:
+        marks, chosen = feed.marks(tx), settings.load(tx)
+        oldest = vectors.oldest_model(tx) if request.mode != "text" else None
+        shelf = indexes.catalogue.shelf(tx, owner, marks)
+        scope = request.scope(tx, owner, shelf)
+    query = parse(request.query)
+    if not (query.words and scope.doc_ids):
+        return Hits(mode=request.mode), [], False
+    means = choose(request, chosen, oldest, [shelf.entries[d] for d in scope.doc_ids], models)
+    view, index = indexes.keywords().view(marks), None
+    try:
+        if means.model:
+            index = indexes.vectors(means.model)
+            index.catch_up(marks)
+        ranking = Ranking(store, shelf, view, index, means, chosen.passage_tokens)
+        ranked = ranking.rank(query, scope, request.top_k)
+    except ModelError as error:
+        means.by_keyword(str(error))
+        ranking = Ranking(store, shelf, view, None, means, chosen.passage_tokens)
+        ranked = ranking.rank(query, scope, request.top_k)
+    with store.read() as tx:
+        row_ids = [each.row.id for best in ranked for each in (best, *best.duplicates)]
+        passages = trees.passages_by_row_id(tx, row_ids)
+    present = [candidate for candidate in ranked if candidate.row.id in passages]
+    explained = (explain(candidate, passages) for candidate in present)
+    hits = [hit for hit in explained if hit.score >= request.min_score]
+    return (
+        Hits(hits, means.mode, " ".join(means.notices) or None),
+        [candidate.row.position for candidate in present[: len(hits)]],
+        ranking.outdated or len(present) < len(ranked),
+    )

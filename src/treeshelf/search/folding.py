@@ -1,0 +1,32 @@
+"""Folding passages that say the same into the best of them."""
+
+from treeshelf.search.candidates import Candidate
+
+_LEAST_SHARED = 0.8  # of two passages' runs of three terms
+
+
+def fold(ranked: list[Candidate], most: int) -> list[Candidate]:
+    """The first `most` that differ. Two that differ in a figure or a word searched for do."""
+    kept: list[Candidate] = []
+    for candidate in ranked:
+        if original := next((other for other in kept if _same(other, candidate)), None):
+            original.duplicates.append(candidate)
+        elif len(kept) < most:
+            kept.append(candidate)
+    return kept
+
+
+def _same(one: Candidate, other: Candidate) -> bool:
+    lengths = len(one.row.text), len(other.row.text)
+    if one.matched != other.matched or min(lengths) < _LEAST_SHARED * max(lengths):
+        return False
+    differing = one.body_counts.keys() ^ other.body_counts.keys()
+    if 2 * len(differing) > len(one.body_counts) or any(t[0].isdigit() for t in differing):
+        return False
+    ours, theirs = _runs(one), _runs(other)
+    return len(ours & theirs) >= _LEAST_SHARED * max(len(ours), len(theirs))
+
+
+def _runs(candidate: Candidate) -> set[tuple[str, ...]]:
+    terms = candidate.body.in_order.split()
+    return {tuple(terms[at : at + 3]) for at in range(max(1, len(terms) - 2))}

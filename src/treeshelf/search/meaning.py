@@ -1,0 +1,50 @@
+"""Vector evidence, on a scale that is the same for every model."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from treeshelf.core.models import Embedder, Titled
+from treeshelf.index.packing import unit, unpack
+from treeshelf.index.scope import Scope
+from treeshelf.index.vectors import VectorIndex
+from treeshelf.search.candidates import Candidate
+
+# One model's cosines run from 0 to 0.7 and another's from 0.7 to 0.9. These pairs find the range.
+_PROBES = {
+    "Why does bread rise?": "Yeast feeds on the sugars in dough and gives off gas, which the "
+    "gluten traps, so the loaf swells before it is baked.",
+    "When must a tenant give notice?": "Either party may end the lease by writing to the other "
+    "at least two months before the last day of the term.",
+    "How far away is the Moon?": "Its orbit is an ellipse, so the lunar distance varies from "
+    "about 363,000 to 405,000 kilometres over a month.",
+}
+_LEAST_RANGE = 0.05
+
+
+class Meaning:
+    """0 is as close as unrelated texts are, and 1 as close as a question and its answer."""
+
+    def __init__(self, embedder: Embedder, index: VectorIndex, text: str) -> None:
+        self._index = index
+        self._floor, self._range = _scale(embedder)
+        self.vector = unit(embedder.embed_query(text))
+
+    def offer(self, scope: Scope, limit: int) -> list[int]:
+        return self._index.nearest(self.vector, scope, limit)
+
+    def score(self, candidate: Candidate) -> float | None:
+        if candidate.row.vectors is None:
+            return None
+        cosine = float((unit(unpack(candidate.row.vectors)) @ self.vector).max())
+        return (cosine - self._floor) / self._range
+
+
+@lru_cache(maxsize=4)
+def _scale(embedder: Embedder) -> tuple[float, float]:
+    questions = unit(np.stack([embedder.embed_query(question) for question in _PROBES]))
+    answers = embedder.embed_passages([Titled("", answer) for answer in _PROBES.values()])
+    cosines = questions @ unit(np.stack([windows[0] for windows in answers])).T
+    paired = np.eye(len(_PROBES), dtype=bool)
+    floor = float(cosines[~paired].mean())
+    return floor, max(float(cosines[paired].mean()) - floor, _LEAST_RANGE)

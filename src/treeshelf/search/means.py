@@ -1,0 +1,71 @@
+"""The models that a search can use, and what to tell the user about those that it cannot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from treeshelf.core.errors import ModelError
+from treeshelf.core.hits import SearchMode
+from treeshelf.core.models import Embedder, Reranker
+from treeshelf.core.settings import Settings
+from treeshelf.inference.models import Models
+from treeshelf.search.request import Request
+from treeshelf.store.feed import Entry
+
+
+@dataclass(slots=True)
+class Means:
+    mode: SearchMode = "text"
+    model: str | None = None  # of the vectors
+    embedder: Embedder | None = None
+    reranker: Reranker | None = None
+    notices: list[str] = field(default_factory=list)
+
+    def by_keyword(self, cause: str) -> None:
+        self.mode, self.model, self.embedder = "text", None, None
+        self.notices = [f"Searched by keyword only. {cause}"]
+
+    def without_reranker(self, error: ModelError) -> None:
+        self.reranker = None
+        self.notices.append(f"The results were not reranked. {error}")
+
+
+def choose(
+    request: Request, settings: Settings, oldest: str | None, entries: list[Entry], models: Models
+) -> Means:
+    """`oldest` is the model of the library's oldest vectors: it serves until it is replaced."""
+    means = Means()
+    if request.mode != "text":
+        failure = next((entry.embed_error for entry in entries if entry.embed_error), None)
+        replacing = oldest not in (None, settings.embedding_model)
+        if oldest and (replacing or any(entry.embedded_count for entry in entries)):
+            _take_embedder(means, request.mode, [oldest, settings.embedding_model], models)
+        else:
+            means.by_keyword(failure or "These documents have no vectors yet.")
+        if means.model:
+            means.notices += _shortfalls(means.model, settings.embedding_model, entries)
+            means.notices += filter(None, [failure])
+    if request.rerank or (request.rerank is None and settings.rerank and means.mode != "text"):
+        try:
+            means.reranker = models.reranker(settings.reranker_model)
+        except ModelError as error:
+            means.without_reranker(error)
+    return means
+
+
+def _take_embedder(means: Means, mode: SearchMode, names: list[str], models: Models) -> None:
+    for name in dict.fromkeys(names):
+        try:
+            means.embedder = models.embedder(name)
+        except ModelError as error:
+            means.by_keyword(str(error))
+        else:
+            means.mode, means.model, means.notices = mode, name, []
+            return
+
+
+def _shortfalls(model: str, wanted: str, entries: list[Entry]) -> Iterator[str]:
+    if model != wanted:
+        yield f"Searched with {model} until the vectors of {wanted} are ready."
+    elif left := sum(e.chunk_count - e.embedded_count for e in entries):
+        total = sum(entry.chunk_count for entry in entries)
+        yield f"{left:,} of {total:,} passages have no vectors yet: only keywords find them."

@@ -1,0 +1,69 @@
+"""A query as people type it. Nothing in one is a syntax error."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from treeshelf.index.keyword_view import Phrase
+from treeshelf.index.languages import ENGLISH, is_common, language_of, stem
+from treeshelf.index.terms import compounds, terms
+
+# A quote that follows a figure or a letter opens nothing: 12" is a length.
+_QUOTED = re.compile(r'(?<![0-9A-Za-z])["“„«「]([^"“”„«»「」]+)["”“»」]')
+_PUNCTUATION = "\"'“”„«»‘’()[]{}.,;:!?¿¡"
+_JOINED_WEIGHT = 0.5
+_CHARACTER_WEIGHT = 0.5
+
+
+class Word(NamedTuple):
+    text: str  # folded
+    weight: float
+    unspaced: bool = False
+    optional: bool = False  # a match counts for a passage, and a miss not against it
+
+    def term(self, language: str) -> str:
+        return self.text if self.unspaced else stem(self.text, language)
+
+    def terms(self, languages: Iterable[str]) -> list[str]:
+        return sorted({self.term(language) for language in languages})
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    language: str
+    words: list[Word]  # in the order typed, without function words if there are others
+    quoted: list[str]
+
+    def phrases(self, languages: Iterable[str]) -> list[list[Phrase]]:
+        """Each quoted phrase in its possible stemmings."""
+        return [
+            sorted({tuple(terms(quoted, language).in_order.split()) for language in languages})
+            for quoted in self.quoted
+        ]
+
+
+def parse(text: str) -> Query:
+    language, typed = language_of(text), text.split()
+    telling = [word for word in typed if not _is_function_word(word, language, text)]
+    words = list(_words(telling)) or list(_words(typed))
+    quoted = [phrase for phrase in _QUOTED.findall(text) if any(compounds(phrase))]
+    return Query(text, language, list(dict.fromkeys(words)), quoted)
+
+
+def _is_function_word(typed: str, language: str, text: str) -> bool:
+    word = typed.strip(_PUNCTUATION)
+    if len(word) > 1 and word.isupper() and not text.isupper():  # WHO, IT, US
+        return False
+    word = word.lower().removesuffix("'s").removesuffix("’s")
+    return is_common(word, language) or is_common(word, ENGLISH)
+
+
+def _words(typed: Iterable[str]) -> Iterator[Word]:
+    for parts, joined, unspaced in compounds(" ".join(typed)):
+        for part in parts:
+            lone = unspaced and len(part) == 1 and len(parts) > 1
+            yield Word(part, _CHARACTER_WEIGHT if lone else 1.0, unspaced)
+        if joined:
+            yield Word(joined, _JOINED_WEIGHT, optional=True)

@@ -1,0 +1,66 @@
+"""What a search is asked for, and the passages that it may look at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from treeshelf.core.errors import InvalidRequestError, LimitError, NotFoundError
+from treeshelf.core.hits import SearchMode
+from treeshelf.core.ids import ROOT, split_node_id
+from treeshelf.core.limits import Limits
+from treeshelf.core.paths import path_parts
+from treeshelf.index.catalogue import Shelf
+from treeshelf.index.scope import Scope
+from treeshelf.store import documents, feed, trees
+from treeshelf.store.database import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """`doc_ids`, `folder` and `section_id` each narrow the search further."""
+
+    query: str
+    mode: SearchMode = "hybrid"
+    top_k: int = 5
+    doc_ids: Sequence[str] | None = None
+    min_score: float = 0.0
+    folder: str | None = None
+    section_id: str | None = None
+    rerank: bool | None = None  # None: the library's setting, and never in a search by keyword
+
+    def check(self, limits: Limits) -> None:
+        if self.mode not in get_args(SearchMode):
+            raise InvalidRequestError(f"mode is {self.mode!r}. Give text, semantic or hybrid.")
+        if not 1 <= self.top_k <= limits.top_k:
+            raise InvalidRequestError(f"top_k is {self.top_k}. Give 1 to {limits.top_k}.")
+        if not 0 <= self.min_score <= 1:
+            raise InvalidRequestError(f"min_score is {self.min_score}. Give 0 to 1.")
+        if isinstance(self.doc_ids, str):
+            raise InvalidRequestError("doc_ids is one string. Give a list of document ids.")
+        if len(self.query) > limits.query_chars:
+            raise LimitError(f"A query may have {limits.query_chars:,} characters. Shorten it.")
+
+    def scope(self, tx: Transaction, owner: str, shelf: Shelf) -> Scope:
+        doc_ids, row_ids = shelf.scope.doc_ids, None
+        if self.doc_ids is not None:
+            for doc_id in self.doc_ids:
+                if doc_id not in doc_ids:  # an error, unless it just has no passages
+                    documents.get(tx, owner, doc_id)
+            doc_ids = doc_ids.intersection(self.doc_ids)
+        if folder := "".join(f"{name}/" for name in path_parts(self.folder or "")):
+            paths = ((doc_id, shelf.entries[doc_id].library_path) for doc_id in doc_ids)
+            doc_ids = frozenset(doc_id for doc_id, path in paths if path.startswith(folder))
+        if self.section_id is not None:
+            doc_id, row_ids = _section(tx, owner, self.section_id)
+            doc_ids &= {doc_id}
+        if row_ids is None and len(doc_ids) == len(shelf.entries):
+            return shelf.scope
+        return Scope(doc_ids, row_ids)
+
+
+def _section(tx: Transaction, owner: str, section_id: str) -> tuple[str, frozenset[int] | None]:
+    doc_id, node = split_node_id(section_id)
+    documents.get(tx, owner, doc_id)
+    if (span := trees.span(tx, doc_id, node)) is None:
+        raise NotFoundError(f"No section has the id {section_id!r}. Take one from the outline.")
+    return doc_id, None if node == ROOT else frozenset(feed.ids_between(tx, doc_id, *span))

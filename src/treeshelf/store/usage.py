@@ -1,0 +1,129 @@
+"""What searches retrieved: a tally for each passage, and each user's latest searches."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    delete,
+    insert,
+    select,
+    tuple_,
+)
+
+from treeshelf.core.hits import Retrieval, Retrieved, SearchMode, Usage
+from treeshelf.core.ids import node_id, split_node_id
+from treeshelf.store.database import Transaction, batches, insert_into
+from treeshelf.store.schema import RowId, document_key, documents, metadata, passages, required
+
+KEPT_RETRIEVALS = 1_000  # for each user
+
+passage_usage = Table(
+    "passage_usage",
+    metadata,
+    document_key(primary_key=True),
+    Column("node", Integer, primary_key=True, autoincrement=False),
+    required("retrieval_count", Integer),
+    required("score_sum", Double),
+    required("last_retrieved_at", Double),
+)
+
+retrievals = Table(
+    "retrievals",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    # That of the best hit. A query may quote it, and so is erased with it.
+    document_key(index=True),
+    required("owner", Text),
+    required("query", Text),
+    required("mode", Text),
+    required("via", Text),
+    required("retrieved_at", Double),
+    required("scores", JSON),
+    Index(None, "owner", "id"),
+    sqlite_autoincrement=True,
+)
+
+
+class Search(NamedTuple):
+    owner: str
+    query: str
+    mode: SearchMode
+    via: str
+    retrieved_at: float
+    scores: list[tuple[str, float]]  # chunk ids, best first; never empty
+
+
+def record(tx: Transaction, searches: Sequence[Search]) -> None:
+    """Hits in documents that were erased meanwhile are passed over."""
+    named = list({split_node_id(chunk)[0] for search in searches for chunk, _ in search.scores})
+    queries = (select(documents.c.id).where(documents.c.id.in_(ids)) for ids in batches(named))
+    present = {doc_id for query in queries for doc_id in tx.scalars(query)}
+    for search in searches:
+        _tally(tx, search, present)
+        if (doc_id := split_node_id(search.scores[0][0])[0]) in present:
+            tx.execute(insert(retrievals), {"document_id": doc_id, **search._asdict()})
+    for owner in {search.owner for search in searches}:
+        own = retrievals.c.owner == owner
+        latest = select(retrievals.c.id).where(own).order_by(retrievals.c.id.desc())
+        if too_old := tx.scalar(latest.offset(KEPT_RETRIEVALS).limit(1)):
+            tx.execute(delete(retrievals).where(own, retrievals.c.id <= too_old))
+
+
+def _tally(tx: Transaction, search: Search, present: set[str]) -> None:
+    nodes = ((*split_node_id(chunk), score) for chunk, score in search.scores)
+    rows = [{"document_id": d, "node": n, "score_sum": s} for d, n, s in nodes if d in present]
+    new = insert_into(tx, passage_usage)
+    new = new.values(retrieval_count=1, last_retrieved_at=search.retrieved_at)
+    sums = {n: passage_usage.c[n] + new.excluded[n] for n in ("retrieval_count", "score_sum")}
+    again = new.on_conflict_do_update(
+        index_elements=["document_id", "node"],
+        set_={**sums, "last_retrieved_at": new.excluded.last_retrieved_at},
+    )
+    if rows:
+        tx.execute(again, rows)
+
+
+def of_document(tx: Transaction, doc_id: str) -> list[Usage]:
+    """In reading order. Passages that were never retrieved are left out."""
+    tally = passage_usage.c
+    same = (passages.c.document_id == tally.document_id) & (passages.c.node == tally.node)
+    query = select(passage_usage).join(passages, same).where(tally.document_id == doc_id)
+    return [
+        Usage(
+            chunk_id=node_id(doc_id, row.node),
+            retrieval_count=row.retrieval_count,
+            last_retrieved_at=row.last_retrieved_at,
+            mean_score=round(row.score_sum / row.retrieval_count, 4),
+        )
+        for row in tx.execute(query.order_by(passages.c.position))
+    ]
+
+
+def latest(tx: Transaction, owner: str, limit: int) -> list[Retrieval]:
+    query = select(retrievals).where(retrievals.c.owner == owner)
+    rows = tx.execute(query.order_by(retrievals.c.id.desc()).limit(limit)).all()
+    keys = list({split_node_id(chunk) for row in rows for chunk, _ in row.scores})
+    column = passages.c
+    places = {
+        node_id(doc_id, node): (doc_id, path, page_num)
+        for batch in batches(keys)
+        for doc_id, node, path, page_num in tx.execute(
+            select(column.document_id, column.node, column.path, column.page_num).where(
+                column.document_id.in_({doc_id for doc_id, _ in batch}),
+                tuple_(column.document_id, column.node).in_(batch),
+            )
+        )
+    }
+    found = []
+    for row in rows:
+        current = [(chunk, places[chunk], score) for chunk, score in row.scores if chunk in places]
+        results = [Retrieved(chunk, *place, score) for chunk, place, score in current]
+        found.append(Retrieval(row.query, row.mode, row.via, row.retrieved_at, results))
+    return found
