@@ -99,7 +99,7 @@ class _Book:
     def _read_chapter(self, item: Item, page: PageInfo) -> None:
         body = load_body(self._package, item)
         pieces = read_pieces(body)
-        label_contents(pieces)
+        label_contents(pieces, within_page=False)
         self._chapters[item.name] = page
         self._targets[item.name, ""] = (len(self.blocks), 0)
         for piece in pieces:

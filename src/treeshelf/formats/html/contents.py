@@ -10,22 +10,22 @@ _MIN_ENTRIES = 5
 _MIN_LINKED_SHARE = 0.6  # of an entry's letters; numbers before and after are often not linked
 
 
-def label_contents(pieces: Sequence[Piece]) -> None:
-    """Label each long run of pieces that are little but links into the same document."""
-    for is_entry, grouped in groupby(pieces, _is_entry):
+def label_contents(pieces: Sequence[Piece], *, within_page: bool) -> None:
+    """Label each long run of pieces that are little but links within the page, or the book."""
+    for is_entry, grouped in groupby(pieces, lambda piece: _is_entry(piece, within_page)):
         run = list(grouped)
         if is_entry and len(run) >= _MIN_ENTRIES:
             for piece in run:
                 piece.kind = BlockKind.CONTENTS
 
 
-def _is_entry(piece: Piece) -> bool:
+def _is_entry(piece: Piece, within_page: bool) -> bool:
     if piece.kind in {BlockKind.HEADING, BlockKind.CODE, BlockKind.FOOTNOTE}:
         return False
     linked = 0
     for link in piece.element.iter("a"):
         href = link.get("href", "")
-        if href and ":" not in href and not href.startswith("/"):
+        if href.startswith("#") or (href and not within_page and ":" not in href):
             if (words := " ".join("".join(link.itertext()).split())) in piece.text:
                 linked += sum(map(str.isalpha, words))
             if linked > len(piece.text):

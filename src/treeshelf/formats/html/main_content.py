@@ -1,0 +1,221 @@
+"""Strips a web page to its main content. In doubt text stays: lost text can't be searched."""
+
+import re
+from collections.abc import Iterator
+
+from treeshelf.formats.html import elements
+from treeshelf.formats.html.elements import HEADING_TAGS, names
+from treeshelf.formats.markup import Element, remove
+
+_CHROME_TAGS = names("nav footer aside dialog button menu noscript svg")
+_CHROME_ROLES = names(
+    "navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar"
+)
+_CONTAINER_TAGS = names("div section article main form center table tbody tr td font span body")
+_NAMEABLE_TAGS = names("div section article header ul ol dl p table td form")
+# In a class or id these mark what surrounds an article,
+_CHROME_NAMES = re.compile(
+    r"\b(?:comments?|commentlist|disqus|respond|sidebar|sphinxsidebar|footer|printfooter|masthead"
+    r"|breadcrumbs?|navbar|navbox|catlinks|cookies?|consent|gdpr|newsletter|subscribe|popup|modal"
+    r"|advert\w*|ads?|adsbygoogle|sponsored|outbrain|taboola|share|sharing|sharedaddy|noprint"
+    r"|pagination|pager|nocontent)\b"
+)
+# and these only if the element is also mostly links or holds no prose.
+_SUSPECT_NAMES = re.compile(
+    r"\b(?:nav|navigation|menu|related|recommended|promo|social|widget|banner|toolbar|tags|skip"
+    r"|search|login|signup|toc|more|popular|trending|prev|next|topbar)\b"
+)
+_INVISIBLE_CLASSES = names(
+    "mw-editsection mw-cite-backlink mw-jump-link sr-only visually-hidden screen-reader-text"
+)
+_MAIN_CLASSES = names("entry-content post-content article-body post-body markdown-body")
+_MIN_PROSE_CHARS = 80  # of one paragraph, outside links
+_DOMINANT_SHARE = 0.6
+
+
+def keep_main_content(body: Element) -> None:
+    for element in list(body.iterdescendants("*")):
+        is_invisible = not _INVISIBLE_CLASSES.isdisjoint(element.get("class", "").split())
+        if is_invisible or element.tag in {"script", "style", "template"}:
+            _empty(element)
+    chrome = list(_Page(body).chrome(body))
+    for element in chrome:
+        _empty(element)
+    page = _Page(body)
+    if chrome or page.is_marked_up or any(map(page.is_link_list, body.iter("div", "ul", "td"))):
+        for element in list(page.surroundings()):
+            _empty(element)
+
+
+def _empty(element: Element) -> None:
+    """A block leaves an empty one behind, so that the text around it does not run together."""
+    if element.tag in elements.BLOCK_TAGS:
+        element.clear(keep_tail=True)
+    else:
+        remove(element)
+
+
+class _Page:
+    """A page with its text measured."""
+
+    def __init__(self, body: Element) -> None:
+        self._body = body
+        self._chars: dict[Element, int] = {}
+        self._linked: dict[Element, int] = {}
+        self._prose: dict[Element, int] = {}
+        self._measure(body)
+        marked = [e for e in body.iter("*") if _is_marked_main(e) and self._chars.get(e)]
+        self.is_marked_up = bool(marked)
+        titles = [title for title in body.iter("h1") if self._chars.get(title)]
+        self._holds_main = {above for e in marked for above in (e, *e.iterancestors())}
+        self._holds_title = {above for e in titles for above in (e, *e.iterancestors())}
+
+    def chrome(self, parent: Element) -> Iterator[Element]:
+        for element in parent:
+            if not self._chars.get(element) or element.tag in {"pre", "code", "math"}:
+                continue
+            if element not in self._holds_main and self._is_chrome(element):
+                yield element
+            else:
+                yield from self.chrome(element)
+
+    def surroundings(self) -> Iterator[Element]:
+        """Go down to the element that holds the prose, yielding what is passed on the way."""
+        parent = self._body
+        while (main := self._dominant_child(parent)) is not None:
+            for sibling in parent:
+                if sibling is not main and not self._belongs_with(sibling, main):
+                    yield sibling
+            parent = main
+        if self._prose[parent]:
+            for element in parent.iterdescendants("div", "header"):
+                if self.is_link_list(element) and not _is_in_section(element):
+                    yield element
+
+    def is_link_list(self, element: Element) -> bool:
+        chars = self._chars.get(element, 0)
+        is_linked = chars > 0 and self._linked[element] > 0.75 * chars
+        return is_linked and element not in self._holds_title and len(element.findall(".//a")) > 2
+
+    def _measure(self, element: Element) -> int:
+        """Returns the characters, outside links, that belong to the enclosing paragraph."""
+        loose = chars = len((element.text or "").strip())
+        linked = prose = 0
+        for child in element:
+            tail = len((child.tail or "").strip())
+            loose, chars = loose + tail, chars + tail
+            if not elements.is_unread(child):
+                loose += self._measure(child)
+                chars += self._chars[child]
+                linked += self._linked[child]
+                prose += self._prose[child]
+        if element.tag == "a" and element.get("href"):
+            linked, loose, prose = chars, 0, 0
+        elif element.tag in elements.BLOCK_TAGS:
+            is_data = element.tag in {"pre", "td", "th"} and loose > linked
+            prose += loose if loose >= _MIN_PROSE_CHARS or is_data else 0
+            loose = 0
+        self._chars[element], self._linked[element], self._prose[element] = chars, linked, prose
+        return loose
+
+    def _is_chrome(self, element: Element) -> bool:
+        tag = element.tag
+        words = _name_words(element) if tag in _NAMEABLE_TAGS else ""
+        is_thread = "comment" in words and element not in self._holds_title
+        if self._prose[element] > self._prose[self._body] / 2 and not (
+            is_thread and self._has_article_besides(element)
+        ):
+            return False  # a wrapper named after the layout, as in "has-sidebar"
+        if tag in {"aside", "footer", "button"} and _is_part_of_text(element):
+            return self._linked[element] > self._chars[element] / 2
+        if tag in _CHROME_TAGS or elements.roles(element) & _CHROME_ROLES:
+            return True
+        if element in self._holds_title:
+            return False
+        is_thin = not self._prose[element] or self._linked[element] > self._chars[element] / 3
+        if tag == "form" or (tag == "header" and not _is_in_article(element)):
+            return is_thin and (self._linked[element] > 0 or tag == "form")
+        return bool(_CHROME_NAMES.search(words) or (is_thin and _SUSPECT_NAMES.search(words)))
+
+    def _has_article_besides(self, element: Element) -> bool:
+        return self._prose[self._body] - self._prose[element] >= 3 * _MIN_PROSE_CHARS
+
+    def _dominant_child(self, parent: Element) -> Element | None:
+        children = [child for child in parent if self._chars.get(child)]
+        marked = [child for child in children if child in self._holds_main]
+        if len(marked) == 1 and self._prose[marked[0]] >= self._prose[parent] / 4:
+            return marked[0]
+        main = max(children, key=self._prose.__getitem__, default=None)
+        if main is None or main.tag not in _CONTAINER_TAGS or _is_marked_main(parent):
+            return None
+        if main.tag == "table" and not elements.is_layout_table(main):
+            return None
+        has_own_text = any(
+            child.tag in HEADING_TAGS[1:]
+            or (child.tag not in _CONTAINER_TAGS and self._prose[child])
+            for child in children
+        )
+        is_dominant = self._prose[main] > _DOMINANT_SHARE * self._prose[parent]
+        return main if is_dominant and not has_own_text else None
+
+    def _belongs_with(self, sibling: Element, main: Element) -> bool:
+        """The title and its standfirst, notes, or a further part of the article."""
+        if not self._chars.get(sibling):
+            return True
+        if main.tag == "main" or main.get("role") == "main":
+            return sibling in self._holds_title and main not in self._holds_title
+        if sibling in self._holds_title or sibling.tag in HEADING_TAGS:
+            return main not in self._holds_title or sibling.tag == main.tag == "section"
+        is_alike = (sibling.tag, sibling.get("class")) == (main.tag, main.get("class"))
+        if is_alike and self._linked[sibling] < self._chars[sibling] / 3:
+            return True
+        return self._prose[sibling] > 0.6 * self._chars[sibling]
+
+
+def _is_marked_main(element: Element) -> bool:
+    if element.tag == "main" or element.get("role") == "main":
+        return True
+    is_named = not _MAIN_CLASSES.isdisjoint(element.get("class", "").split())
+    return is_named or element.get("itemprop") == "articleBody"
+
+
+def _name_words(element: Element) -> str:
+    """The words of the class and id, except those that only repeat the element's subject."""
+    classes = element.get("class", "").split()
+    listed = [name for name in classes if not re.match(r"(?:tag|category|has|no|with)-", name)]
+    if (
+        element.tag != "section" and not any(name.startswith(("sect", "level")) for name in classes)
+    ) or not any(child.tag in HEADING_TAGS and _repeats_id(child, element) for child in element):
+        listed.append(element.get("id", ""))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", " ".join(listed))
+    return spaced.lower()
+
+
+def _repeats_id(heading: Element, section: Element) -> bool:
+    title, name = ("".join(heading.itertext()), section.get("id", ""))
+    return re.sub(r"[\W\d_]", "", title.lower()) == re.sub(r"[\W\d_]", "", name.lower())
+
+
+def _is_in_article(element: Element) -> bool:
+    return next(element.iterancestors("article", "main", "section"), None) is not None
+
+
+def _is_part_of_text(element: Element) -> bool:
+    """A call-out or footnote, the credit of a quotation, or a heading that folds its section."""
+    if element.tag == "aside":
+        is_note = "note" in element.get("class", "") + element.get("role", "")
+        is_named = _CHROME_NAMES.search(words := _name_words(element)) or _SUSPECT_NAMES.search(
+            words
+        )
+        return is_note or (_is_in_article(element) and not is_named)
+    return next(element.iterancestors("blockquote", "figure", *HEADING_TAGS), None) is not None
+
+
+def _is_in_section(element: Element) -> bool:
+    """Links straight under a heading, as in "See also", or in a table are content."""
+    for before in element.itersiblings(preceding=True):
+        if before.tag in HEADING_TAGS[1:] or before.find("h2") is not None:
+            return True
+        if before.tag == "p":
+            break
+    return next(element.iterancestors("td", "li"), None) is not None

@@ -1,0 +1,65 @@
+"""CSV and TSV, with whatever separator the spreadsheet's country uses."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+from treeshelf.core.blocks import Location, Parse
+from treeshelf.formats.decoding import read_text
+from treeshelf.formats.request import ReadRequest
+from treeshelf.formats.tables import data_blocks
+
+_SEPARATORS = "\t;|,"  # in a tie the first wins: commas also stand in numbers and prose
+_DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.I)
+_SAMPLE_CHARS = 65_536
+_MAX_FIELD_CHARS = 2**30
+
+_Row = tuple[list[str], tuple[Location, ...]]
+
+
+def read(request: ReadRequest) -> Parse:
+    csv.field_size_limit(_MAX_FIELD_CHARS)
+    text = read_text(request)
+    if declared := _DECLARED_SEPARATOR.match(text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda each: _regularity(text[:_SAMPLE_CHARS], each))
+    return Parse("csv", tuple(data_blocks(_rows(text, separator))))
+
+
+def _regularity(sample: str, separator: str) -> tuple[int, bool]:
+    """How many rows agree on a number of columns, less those whose quotes are left unexplained."""
+    rows = list(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    misquoted = sum(any(cell.count('"') % 2 for cell in row) for row in rows)
+    agreed = max(widths.values(), default=0)
+    if agreed and widths.total() < sum(1 for row in rows if row) / 2:
+        return -1, False  # one column, with this character here and there in its text
+    return (2 * widths.total() + 2 * agreed - misquoted if agreed else 0), bool(agreed)
+
+
+def _rows(text: str, separator: str) -> list[_Row]:
+    lines = text.split("\n")
+    rows: list[_Row] = []
+    start = 0
+    while start < len(lines):
+        cells, count = _record(lines, start, separator)
+        rows.append((cells, (Location(lines=(start + 1, start + count)),)))
+        start += count
+    return rows
+
+
+def _record(lines: list[str], start: int, separator: str) -> tuple[list[str], int]:
+    """One record's cells and its number of lines. A quote never closed is just a character."""
+    if '"' not in lines[start]:
+        return lines[start].split(separator), 1
+    following = (f"{lines[at]}\n" for at in range(start, len(lines)))
+    reader = csv.reader(following, delimiter=separator, skipinitialspace=True)
+    cells = next(reader)
+    is_closed = start + reader.line_num < len(lines) or not cells[-1].endswith("\n")
+    last = lines[start + reader.line_num - 1]
+    closes_cell = re.search(rf'"\s*(?:{re.escape(separator)}|$)', last) is not None
+    if is_closed and (reader.line_num == 1 or closes_cell):
+        return cells, reader.line_num
+    return lines[start].split(separator), 1

@@ -1,0 +1,179 @@
+"""reStructuredText, including what only Sphinx understands."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from docutils import frontend, nodes, utils
+from docutils.parsers.rst import Directive, Parser, directives
+
+from treeshelf.core.blocks import Block, BlockKind, Location, Parse
+from treeshelf.core.limits import Limits
+from treeshelf.formats import wording
+from treeshelf.formats.decoding import read_text
+from treeshelf.formats.failures import too_deep
+from treeshelf.formats.request import ReadRequest
+from treeshelf.formats.tables import Cell, Grid, row_kind, row_text
+from treeshelf.formats.text.header_fields import header_field
+from treeshelf.formats.titles import opening_heading
+
+_DIRECTIVE = re.compile(r"\.\. +(?:\|[^|\n]+\| +)?([\w:.+-]+?) ?::")
+_OPTION = re.compile(r":[\w-]+:(?: |$)")
+_ROLE = re.compile(r":[\w:.+-]+:`[~!]?(.*?)(?:\s*<[^<>]*>)?`", re.S)
+# The directives that docutils reads well enough. Every other one is read by `_AnyDirective`.
+_NATIVE = {"list-table", "csv-table", "table", "figure", "image", "replace", "unicode", "rubric"}
+_LITERAL = {"code", "code-block", "sourcecode", "doctest", "testcode", "math", "productionlist"}
+_UNREAD = {
+    *("raw", "include", "literalinclude", "toctree", "contents", "index", "meta", "highlight"),
+    *("role", "default-role", "sectnum", "module", "currentmodule", "tabularcolumns", "date"),
+}
+_LABELLED = {"note", "warning", "tip", "hint", "caution", "danger", "important", "deprecated"}
+_WITH_CLASS_ARGUMENT = {"container", "class", "rst-class", "only", "ifconfig"}
+_SILENT = (nodes.comment, nodes.system_message, nodes.substitution_definition, nodes.pending)
+_NUMERALS = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
+
+
+class _AnyDirective(Directive):
+    """Keeps a directive's words, and does nothing that it asks for."""
+
+    has_content = True
+
+    def run(self) -> list[nodes.Node]:
+        name, content = self.name.lower(), self.content
+        if name in _UNREAD:
+            return []
+        first_line = self.block_text.partition("\n")[0].partition("::")[2].strip()
+        if first_line and (name in _WITH_CLASS_ARGUMENT or name in _LITERAL - {"math"}):
+            content = content[1:]
+        head = next((at for at, line in enumerate(content) if not line), len(content))
+        for at in reversed(range(head)):
+            if _OPTION.match(content[at].strip()) and "`" not in content[at]:
+                del content[at]
+        if name in _LITERAL:
+            literal = nodes.literal_block("", textwrap.dedent("\n".join(content)))
+            literal.line = self.lineno
+            return [literal]
+        body = nodes.container(marker=f"{name.capitalize()}:" if name in _LABELLED else "")
+        self.state.nested_parse(content, self.content_offset, body)
+        return [body]
+
+
+def read(request: ReadRequest) -> Parse:
+    text = read_text(request)
+    document = _parse(text)
+    blocks = list(_Reader(document, request.limits).blocks(document, 0))
+    title = header_field(text, ":?Title") or opening_heading(blocks)
+    return Parse("rst", tuple(blocks), title, header_field(text, ":?Author"))
+
+
+def _parse(text: str) -> nodes.document:
+    for name in {name.lower() for name in _DIRECTIVE.findall(text)} - _NATIVE:
+        directives.register_directive(name, _AnyDirective)
+    settings = frontend.get_default_settings(Parser)
+    settings.file_insertion_enabled = settings.raw_enabled = False
+    settings.report_level = settings.halt_level = 5  # above every fault: read on, silently
+    settings.line_length_limit = len(text) + 1
+    document = utils.new_document("document", settings)
+    Parser().parse(text, document)
+    return document
+
+
+class _Reader:
+    def __init__(self, document: nodes.document, limits: Limits) -> None:
+        self._substitutions = document.substitution_defs
+        self._limits = limits
+        self._marker = ""
+        self._marked_kind = BlockKind.PARAGRAPH
+        self._line = 1
+
+    def blocks(self, parent: nodes.Element, level: int, depth: int = 0) -> Iterator[Block]:
+        if depth > self._limits.nesting:
+            raise too_deep(self._limits)
+        for node in parent.children:
+            if not isinstance(node, nodes.Element):
+                continue
+            if isinstance(node, nodes.system_message):
+                # Markup that could not be read is quoted in the complaint, and is still text.
+                if node["level"] > 2 or "title" not in node.astext().lower():
+                    for quoted in node.findall(nodes.literal_block):
+                        yield from self._block(BlockKind.CODE, wording.code(quoted.astext()), node)
+            elif isinstance(node, nodes.tgroup):
+                yield from self._rows(node)
+            elif isinstance(node, nodes.TextElement | nodes.line_block):
+                yield from self._text_block(node, level)
+            else:
+                self._mark(node)
+                yield from self.blocks(node, level + isinstance(node, nodes.section), depth + 1)
+
+    def _text_block(self, node: nodes.Element, level: int) -> Iterator[Block]:
+        if isinstance(node, (*_SILENT, nodes.label, nodes.field_name)):
+            return
+        text = self._text(node)
+        if isinstance(node, nodes.FixedTextElement):
+            yield from self._block(BlockKind.CODE, wording.code(text), node)
+        elif isinstance(node, nodes.line_block):
+            yield from self._block(BlockKind.PARAGRAPH, wording.verse(text), node)
+        elif isinstance(node, nodes.title) and isinstance(node.parent, nodes.section):
+            self._marker = ""
+            yield from self._block(BlockKind.HEADING, wording.unwrapped(text), node, level)
+        elif isinstance(node, nodes.title | nodes.caption):
+            yield from self._block(BlockKind.CAPTION, wording.unwrapped(text), node)
+        elif text.strip():
+            kind = self._marked_kind if self._marker else BlockKind.PARAGRAPH
+            text, self._marker = f"{self._marker} {text}", ""
+            yield from self._block(kind, wording.unwrapped(text), node)
+
+    def _mark(self, node: nodes.Element) -> None:
+        """Note what the first paragraph within `node` starts with."""
+        parent = node.parent
+        if isinstance(node, nodes.list_item):
+            self._marked_kind, self._marker = BlockKind.LIST_ITEM, wording.BULLET
+            if isinstance(parent, nodes.enumerated_list):
+                number = parent.get("start", 1) + parent.index(node)
+                numeral = wording.numeral(number, _NUMERALS.get(parent["enumtype"], "1"))
+                self._marker = f"{parent['prefix']}{numeral}{parent['suffix']}"
+        elif isinstance(node, nodes.footnote | nodes.citation):
+            self._marked_kind = BlockKind.FOOTNOTE
+            self._marker = f"[{next(iter(node['names']), '*')}]"
+        elif isinstance(node, nodes.field):
+            self._marked_kind, self._marker = BlockKind.PARAGRAPH, f"{node[0].astext()}:"
+        elif node.get("marker"):
+            self._marked_kind, self._marker = BlockKind.PARAGRAPH, node["marker"]
+
+    def _rows(self, group: nodes.tgroup) -> Iterator[Block]:
+        grid = Grid()
+        for part in group.children:
+            for row in part.children:
+                cells = [
+                    Cell(self._text(cell), cell.get("morecols", 0) + 1, cell.get("morerows", 0) + 1)
+                    for cell in row.children
+                    if isinstance(cell, nodes.entry)
+                ]
+                first = next(row.findall(nodes.paragraph), group)
+                kind = row_kind(isinstance(part, nodes.thead))
+                yield from self._block(kind, row_text(grid.lay_out(cells)), first)
+
+    def _text(self, node: nodes.Node) -> str:
+        if isinstance(node, nodes.Text):
+            return node.astext()
+        if isinstance(node, _SILENT):
+            return ""
+        if isinstance(node, nodes.problematic):
+            return _ROLE.sub(r"\1", node.astext())
+        if isinstance(node, nodes.substitution_reference):
+            return self._substitutions.get(node["refname"], node).astext()
+        if isinstance(node, nodes.footnote_reference | nodes.citation_reference):
+            return f"[{node.get('refname', '*')}]"
+        return ("" if isinstance(node, nodes.TextElement) else "\n").join(
+            map(self._text, node.children)
+        )
+
+    def _block(
+        self, kind: BlockKind, text: str, node: nodes.Element, level: int = 0
+    ) -> Iterator[Block]:
+        line = node.line or node.get("line") or self._line
+        # A title is counted at its underline.
+        self._line = first = max(1, line - (kind is BlockKind.HEADING))
+        last = first + (node.rawsource or text).strip("\n").count("\n")
+        if text:
+            yield Block(kind, text, (Location(lines=(first, last)),), level)
