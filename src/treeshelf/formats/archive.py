@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
-from treeshelf.core.errors import LimitError, UnreadableError
+from treeshelf.core.errors import LimitError
 from treeshelf.core.limits import Limits
-from treeshelf.formats.failures import damaged
+from treeshelf.formats.failures import damaged, password_protected
 
 _ENCRYPTED_FLAG = 0x1
 _UTF8_NAME_FLAG = 0x800
@@ -49,9 +49,7 @@ class Archive:
     def stream(self, name: str) -> Iterator[IO[bytes]]:
         info = self._member(name)
         if info.flag_bits & _ENCRYPTED_FLAG:
-            raise UnreadableError(
-                "The file is protected by a password. Save a copy without one and add that."
-            )
+            raise password_protected()
         # zipfile never yields more than the declared size, so a false one gains nothing.
         self._bytes_left -= info.file_size
         if self._bytes_left < 0:

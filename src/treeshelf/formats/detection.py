@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from treeshelf.core.errors import UnreadableError
 from treeshelf.formats.archive import Archive, open_archive
 from treeshelf.formats.decoding import decode, is_binary
-from treeshelf.formats.failures import damaged
+from treeshelf.formats.failures import damaged, password_protected
 from treeshelf.formats.request import ReadRequest
 
 _TEXT_SUFFIXES = {
@@ -108,10 +108,7 @@ def _ole_refusal(request: ReadRequest) -> UnreadableError:
     with request.path.open("rb") as file:
         content = file.read(_OLE_SEARCH_BYTES)
     if "EncryptedPackage".encode("utf-16-le") in content:
-        return UnreadableError(
-            "The file is protected by a password. Open it in its Office program, "
-            "save a copy without the password and add that."
-        )
+        return password_protected()
     for stream, (kind, modern) in _OLD_OFFICE_STREAMS.items():
         if stream.encode("utf-16-le") in content:
             return UnreadableError(

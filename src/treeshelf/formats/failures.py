@@ -14,6 +14,13 @@ def damaged(detail: str) -> UnreadableError:
     )
 
 
+def password_protected() -> UnreadableError:
+    return UnreadableError(
+        "The file is protected by a password. Open it in the program that made it, "
+        "save a copy without the password and add that."
+    )
+
+
 def too_deep(limits: Limits) -> LimitError:
     return LimitError(
         f"The file's content is nested more than {limits.nesting} levels deep, which is the "

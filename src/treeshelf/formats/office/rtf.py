@@ -1,0 +1,266 @@
+"""Rich Text Format, as Word, LibreOffice, WordPad and TextEdit write it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from treeshelf.core.blocks import BlockKind, Parse, Problem
+from treeshelf.core.limits import Limits
+from treeshelf.formats.decoding import codec_named
+from treeshelf.formats.failures import too_deep
+from treeshelf.formats.html.elements import names
+from treeshelf.formats.office.composition import compose
+from treeshelf.formats.office.paragraphs import (
+    Paragraph,
+    Run,
+    TableCell,
+    TableRow,
+    footnote,
+    paragraph_of,
+    table_paragraphs,
+)
+from treeshelf.formats.office.rtf_tokens import tokens
+from treeshelf.formats.office.style_names import Role, role_named
+from treeshelf.formats.request import ReadRequest
+from treeshelf.formats.titles import meaningful
+from treeshelf.formats.wording import BULLET
+
+_CHARACTERS = {
+    "tab": "\t",
+    "line": "\n",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": BULLET,
+    "_": "-",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    **dict.fromkeys(("~", "emspace", "enspace", "qmspace", "nestcell"), " "),
+}
+_CODE_PAGES = {  # by a font's character set
+    77: "mac-roman",
+    128: "cp932",
+    129: "cp949",
+    134: "gb18030",
+    136: "cp950",
+    161: "cp1253",
+    162: "cp1254",
+    163: "cp1258",
+    177: "cp1255",
+    178: "cp1256",
+    186: "cp1257",
+    204: "cp1251",
+    222: "cp874",
+    238: "cp1250",
+}
+_UNREAD = names(
+    """colortbl pict objdata fldinst header headerl headerr headerf footer footerl footerr footerf
+    listtable listoverridetable revtbl sp shprslt nonshppict nonesttables xe tc annotation"""
+)
+# Groups whose text is not the document's, but is needed.
+_COLLECTED = names("fonttbl stylesheet info title author listtext pntext")
+_READ_DESPITE_STAR = names("shpinst footnote")
+_DEFAULT_HALF_POINTS = 24
+_BODY_OUTLINE_LEVEL = 9
+
+
+@dataclass(slots=True)
+class _Story:
+    """A flow of paragraphs: the document, a footnote or a text box."""
+
+    paragraphs: list[Paragraph] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    attached: list[Paragraph] = field(default_factory=list)
+    cell: list[Paragraph] = field(default_factory=list)
+    cells: list[TableCell] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
+
+    def add(self, paragraph: Paragraph, in_table: bool) -> None:
+        if not in_table:
+            self.end_table()
+        (self.cell if in_table else self.paragraphs).extend([paragraph, *self.attached])
+        self.runs, self.attached = [], []
+
+    def end_cell(self) -> None:
+        self.cells.append(TableCell(self.cell))
+        self.cell = []
+
+    def end_row(self) -> None:
+        self.rows.append(TableRow(self.cells))
+        self.cells = []
+
+    def end_table(self) -> None:
+        if self.cell:
+            self.end_cell()
+        if self.cells:
+            self.end_row()
+        self.paragraphs += table_paragraphs(self.rows)
+        self.rows = []
+
+
+@dataclass(slots=True)
+class _Group:
+    """What holds until the group's closing brace."""
+
+    story: _Story
+    destination: str = ""
+    font: int | None = None
+    is_bold: bool = False
+    half_points: int = _DEFAULT_HALF_POINTS
+    is_hidden: bool = False
+    style: int = 0
+    outline_level: int = _BODY_OUTLINE_LEVEL
+    in_table: bool = False
+    fallback_bytes: int = 1  # that follow each Unicode character, for older readers
+
+
+def read(request: ReadRequest) -> Parse:
+    reader = _Reader(request.limits)
+    is_whole = reader.read(request.path.read_bytes())
+    blocks, title = compose(reader.document.paragraphs, reader.collected["title"])
+    problems = () if is_whole else (Problem("The file is cut short. Add a complete copy."),)
+    return Parse("rtf", tuple(blocks), title, meaningful(reader.collected["author"]), (), problems)
+
+
+class _Reader:
+    def __init__(self, limits: Limits) -> None:
+        self.document = _Story()
+        self.collected: defaultdict[str, str] = defaultdict(str)
+        self._limits = limits
+        self._group = _Group(self.document)
+        self._outer: list[_Group] = []
+        self._code_page = "cp1252"
+        self._default_font: int | None = None
+        self._font_code_pages: dict[int | None, str] = {}
+        self._style_names: defaultdict[int, str] = defaultdict(str)
+        self._to_skip = 0
+        self._is_starred = False
+        self._note_count = 0
+
+    def read(self, content: bytes) -> bool:
+        """Returns whether the document's last brace was reached."""
+        for token in tokens(content[content.index(b"{") :]):
+            if token == ("{", None):
+                self._open()
+            elif token == ("}", None):
+                if len(self._outer) == 1:
+                    self._end_story()
+                    return True
+                self._close()
+            elif self._group.destination == "unread":
+                continue
+            elif isinstance(token, bytes):
+                self._read_text(token)
+            else:
+                self._obey(*token)
+        while len(self._outer) > 1:
+            self._close()
+        self._end_story()
+        return False
+
+    def _open(self) -> None:
+        if len(self._outer) >= self._limits.nesting:
+            raise too_deep(self._limits)
+        self._outer.append(self._group)
+        self._group = replace(self._group)
+
+    def _close(self) -> None:
+        inner, outer = self._group, self._outer.pop()
+        if inner.story is not outer.story:
+            self._end_story()
+            if inner.destination == "footnote":
+                self._note_count += 1
+                outer.story.runs.append(Run(f"[{self._note_count}]"))
+                outer.story.attached.append(footnote(str(self._note_count), inner.story.paragraphs))
+            else:
+                outer.story.attached += [replace(p, is_aside=True) for p in inner.story.paragraphs]
+        self._group, self._to_skip = outer, 0
+
+    def _read_text(self, text: bytes) -> None:
+        text, self._to_skip = text[self._to_skip :], max(0, self._to_skip - len(text))
+        font = self._default_font if self._group.font is None else self._group.font
+        self._write(text.decode(self._font_code_pages.get(font, self._code_page), "replace"))
+
+    def _write(self, text: str) -> None:
+        group = self._group
+        if group.destination == "stylesheet":
+            self._style_names[group.style] += text
+        elif group.destination in _COLLECTED:
+            self.collected[group.destination] += text
+        elif not group.is_hidden:
+            group.story.runs.append(Run(text, group.is_bold, group.half_points / 2))
+
+    def _obey(self, word: str, number: int | None) -> None:
+        group = self._group
+        is_starred, self._is_starred = self._is_starred, word == "*"
+        if word in _UNREAD or (is_starred and word not in _READ_DESPITE_STAR):
+            group.destination = "unread"
+        elif word in _COLLECTED:
+            group.destination = word
+        elif word in {"footnote", "shptxt"}:
+            group.destination, group.story, group.in_table = word, _Story(), False
+        elif word in _CHARACTERS:
+            self._write(_CHARACTERS[word])
+        elif word == "u":
+            self._write(chr((number or 0) % 0x10000))
+            self._to_skip = group.fallback_bytes
+        elif word in {"par", "sect", "page", "cell"} and group.destination not in _COLLECTED:
+            self._end_paragraph(group.in_table or word == "cell")
+            if word == "cell":
+                group.story.end_cell()
+        elif word == "row":
+            group.story.end_row()
+        elif number is None or not self._set_number(word, number):
+            self._set_switch(word, number != 0)
+
+    def _set_number(self, word: str, number: int) -> bool:
+        match word:
+            case "f":
+                self._group.font = number
+            case "fs":
+                self._group.half_points = number
+            case "s":
+                self._group.style = number
+            case "outlinelevel":
+                self._group.outline_level = number
+            case "uc":
+                self._group.fallback_bytes = max(0, number)
+            case "deff":
+                self._default_font = number
+            case "ansicpg":
+                self._code_page = codec_named(f"cp{number}") or self._code_page
+            case "fcharset" if number in _CODE_PAGES:
+                self._font_code_pages[self._group.font] = _CODE_PAGES[number]
+            case _:
+                return False
+        return True
+
+    def _set_switch(self, word: str, is_on: bool) -> None:
+        group = self._group
+        if word == "b":
+            group.is_bold = is_on
+        elif word in {"v", "deleted"}:
+            group.is_hidden = is_on
+        elif word == "intbl":
+            group.in_table = is_on
+        elif word == "plain":
+            group.font, group.is_bold, group.is_hidden = None, False, False
+            group.half_points = _DEFAULT_HALF_POINTS
+        elif word == "pard":
+            group.style, group.outline_level, group.in_table = 0, _BODY_OUTLINE_LEVEL, False
+
+    def _end_paragraph(self, in_table: bool) -> None:
+        group = self._group
+        role = role_named(self._style_names[group.style].strip("; ")) or Role()
+        if role == Role() and 0 <= group.outline_level < _BODY_OUTLINE_LEVEL:
+            role = Role(BlockKind.HEADING, group.outline_level + 1)
+        marker = (self.collected.pop("listtext", "") or self.collected.pop("pntext", "")).strip()
+        if len(marker) == 1 and not marker.isdigit():
+            marker = BULLET  # a character of some symbol font
+        paragraph = paragraph_of(group.story.runs, role, marker)
+        # Characters beyond the first plane arrive as two halves.
+        text = paragraph.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        group.story.add(replace(paragraph, text=text), in_table)
+
+    def _end_story(self) -> None:
+        self._end_paragraph(in_table=False)

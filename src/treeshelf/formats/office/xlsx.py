@@ -1,0 +1,140 @@
+"""Excel workbooks. A sheet is a section, and cells read as they are shown."""
+
+import re
+from collections.abc import Iterator
+
+from treeshelf.core.blocks import Block, BlockKind, Parse, Problem
+from treeshelf.core.errors import UnreadableError
+from treeshelf.formats.archive import open_archive
+from treeshelf.formats.failures import check_page_count, damaged
+from treeshelf.formats.markup import Element, stream_xml
+from treeshelf.formats.office import number_formats
+from treeshelf.formats.office.parts import Part, is_on, main_part, read_properties
+from treeshelf.formats.request import ReadRequest
+from treeshelf.formats.tables import data_blocks
+from treeshelf.formats.wording import one_line, whole_number
+
+_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_COLUMN = re.compile(r"[A-Z]{1,3}")
+_NUMBER = re.compile(r"\W{0,3}\d")
+
+_Row = dict[int, str]  # by column
+
+
+def read(request: ReadRequest) -> Parse:
+    blocks: list[Block] = []
+    problems = []
+    with open_archive(request.path, request.limits) as archive:
+        part = main_part(archive, "xl/workbook.xml")
+        if part.name.endswith(".bin"):
+            raise UnreadableError("Binary workbooks (.xlsb) are not supported. Save it as .xlsx.")
+        root = part.xml()
+        sheets = root.findall("sheets/sheet")
+        check_page_count(len(sheets), "sheets", request.limits)
+        workbook = _Workbook(part, root)
+        for sheet in sheets:
+            name = one_line(sheet.get("name", "")) or "Sheet"
+            if (linked := part.linked(sheet)) is None:
+                problems.append(Problem(f"The sheet “{name}” is missing. Add a complete copy."))
+            elif content := [b for table in workbook.tables(linked) for b in _blocks(table)]:
+                blocks += [Block(BlockKind.HEADING, name, level=1), *content]
+        properties = read_properties(archive)
+    if problems and not blocks:
+        raise damaged("its sheets are missing")
+    return Parse(
+        "xlsx",
+        tuple(blocks),
+        properties.title,
+        properties.author,
+        (),
+        tuple(problems),
+        properties.details,
+    )
+
+
+def _blocks(table: list[_Row]) -> list[Block]:
+    columns = sorted({column for row in table for column in row})
+    return data_blocks([([row.get(column, "") for column in columns], ()) for row in table])
+
+
+class _Workbook:
+    def __init__(self, part: Part, root: Element) -> None:
+        listings = part.all_of("sharedStrings")
+        self._strings = [_string(item) for listing in listings for item in _stream(listing, "si")]
+        self._codes = _format_codes(part.xml_of("styles"))
+        from_1904 = any(is_on(each.get("date1904")) for each in root.iterfind("workbookPr"))
+        self._epoch = number_formats.EPOCH_1904 if from_1904 else number_formats.EPOCH_1900
+
+    def tables(self, sheet: Part) -> Iterator[list[_Row]]:
+        """A new table starts where, after a blank row, words alone follow figures."""
+        table: list[_Row] = []
+        last = number = 0
+        for element in _stream(sheet, "row"):
+            number = whole_number(element.get("r"), number + 1)
+            if not (row := self._row(element)):
+                continue
+            if table and number > last + 1 and _has_figures(table[-1]) and _is_header(row):
+                yield table
+                table = []
+            table.append(row)
+            last = number
+        yield table
+
+    def _row(self, element: Element) -> _Row:
+        row, column = {}, 0
+        for cell in element.iterfind("{*}c"):
+            letters = _COLUMN.match(cell.get("r", ""))
+            column = _column_number(letters[0]) if letters else column + 1
+            if len(cell) and (text := self._shown(cell)).strip():
+                row[column] = text
+        return row
+
+    def _shown(self, cell: Element) -> str:
+        kind, stored = cell.get("t", "n"), cell.findtext("{*}v") or ""
+        if kind == "inlineStr":
+            return "".join(map(_string, cell.iterfind("{*}is")))
+        if kind == "s":
+            index = whole_number(stored, -1)
+            return self._strings[index] if 0 <= index < len(self._strings) else ""
+        if kind == "b":
+            return "TRUE" if is_on(stored) else "FALSE"
+        if kind == "n":
+            code = self._codes.get(whole_number(cell.get("s")), "")
+            return number_formats.shown_number(stored, code, self._epoch)
+        return stored.removesuffix("T00:00:00") if kind == "d" else stored
+
+
+def _stream(part: Part, tag: str) -> Iterator[Element]:
+    with part.archive.stream(part.name) as member:
+        yield from stream_xml(member, tag, part.archive.limits)
+
+
+def _string(item: Element) -> str:
+    """Its runs, without the phonetic readings that Japanese files add."""
+    parts = (*item.iterfind("{*}t"), *item.iterfind("{*}r/{*}t"))
+    text = "".join(part.text or "" for part in parts)
+    return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), text)
+
+
+def _format_codes(styles: Element | None) -> dict[int, str]:
+    """By the index of a cell's style."""
+    if styles is None:
+        return {}
+    codes = number_formats.BUILT_IN_CODES | {
+        whole_number(each.get("numFmtId")): each.get("formatCode", "")
+        for each in styles.iterfind("numFmts/numFmt")
+    }
+    formats = enumerate(styles.iterfind("cellXfs/xf"))
+    return {index: codes.get(whole_number(each.get("numFmtId")), "") for index, each in formats}
+
+
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _has_figures(row: _Row) -> bool:
+    return any(map(_NUMBER.match, row.values()))
+
+
+def _is_header(row: _Row) -> bool:
+    return len(row) > 1 and not _has_figures(row)
