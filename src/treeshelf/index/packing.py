@@ -23,7 +23,7 @@ def unpack(data: bytes) -> NDArray[np.int8]:
     return np.frombuffer(data, np.int8, offset=_HEADER_BYTES).reshape(-1, dimensions)
 
 
-def unit(vectors: Floats | NDArray[np.int8]) -> Floats:
+def unit(vectors: NDArray[np.float32 | np.int8]) -> Floats:
     floats = vectors.astype(np.float32)
     lengths = np.sqrt((floats * floats).sum(axis=-1, keepdims=True))
     return (floats / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)
