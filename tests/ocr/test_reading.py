@@ -67,6 +67,24 @@ def test_type_size_does_not_depend_on_the_letters(engine):
     assert len({round(type_size(page, line), 3) for line in found}) == 1
 
 
+def test_a_bold_heading_at_the_size_of_the_body(engine):
+    page = printed(("Harbour Dues", 11, "tibo"), SENTENCE, ("PLAIN CAPITALS", 11, "tiro"))
+    assert [line.text for line in read(scan(page), engine=engine)[1] if line.bold] == [
+        "Harbour Dues"
+    ]
+
+
+def test_japanese_set_vertically():
+    columns = ["灯台守は毎朝ランプを調べた", "船は秋にだけ島を通る"]
+    page = (document := pymupdf.open()).new_page(width=SIZE[1], height=SIZE[0])
+    for column, text in enumerate(columns):
+        for row, char in enumerate(text):
+            page.insert_text(
+                (240 - 22 * column, 60 + 13 * row), char, fontname="japan", fontsize=13
+            )
+    assert [line.text for line in read(scan(document))[1]] == columns
+
+
 def test_a_heading_keeps_its_number_and_the_space_after_it():
     lines = [
         Text("4.2", 50, 60),

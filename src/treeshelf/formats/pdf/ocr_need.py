@@ -21,6 +21,7 @@ MARGIN = 0.1  # share of the page at each edge, where stamps and running headers
 LOOK_PIXELS = 1_100  # long side of the picture in which print is looked for
 LINE_MARKS = 40  # letter-like shapes in a line of print
 WORD_MARKS = 4
+LETTER_SEGMENTS = 8  # more than a box or a circle has
 
 WORD = re.compile(r"[^\W\d_]{3}")
 NUMBER = re.compile(r"[-–\s(\[]*\d+[-–\s.)\]]*")
@@ -41,13 +42,14 @@ def needs_ocr(page: pymupdf.Page, text: str) -> bool:
         return True
     drawn = page.get_bboxlog()
     cover = _image_cover(page, drawn)
-    shapes = sum(kind in {"fill-path", "fill-imgmask"} for kind, _ in drawn)
-    if not chars:
-        return cover >= BARE_COVER or (shapes > 0 and _unread_marks(page) >= WORD_MARKS)
+    if not chars and cover >= BARE_COVER:
+        return True
     if _has_hidden_layer(drawn, chars):
         return False
-    if cover < SCAN_COVER and shapes < max(LINE_MARKS / 2, 4 * chars):
+    if cover < SCAN_COVER and not _may_draw_letters(page, drawn, chars):
         return False
+    if not chars:
+        return _unread_marks(page) >= WORD_MARKS
     body = _body_chars(page)
     return _unread_marks(page) >= (max(LINE_MARKS, 1.5 * body) if body else LINE_MARKS / 2)
 
@@ -80,6 +82,18 @@ def _image_cover(page: pymupdf.Page, drawn: Drawn) -> float:
 def _has_hidden_layer(drawn: Drawn, chars: int) -> bool:
     kinds = {kind for kind, _ in drawn}
     return chars >= HIDDEN_LAYER_CHARS and "ignore-text" in kinds and "fill-text" not in kinds
+
+
+def _may_draw_letters(page: pymupdf.Page, drawn: Drawn, chars: int) -> bool:
+    """Outlined text is filled paths of many segments, and bitmap type is a mask a letter."""
+    kinds = [kind for kind, _ in drawn]
+    wanted = max(LINE_MARKS / 2, 4 * chars) if chars else WORD_MARKS
+    if kinds.count("fill-imgmask") >= wanted:
+        return True
+    if kinds.count("fill-path") < max(1, chars):  # one path may hold a whole line
+        return False
+    outlines = (len(path["items"]) for path in page.get_cdrawings() if "f" in path["type"])
+    return sum(count for count in outlines if count >= LETTER_SEGMENTS) >= LETTER_SEGMENTS * wanted
 
 
 def _words(page: pymupdf.Page) -> list[tuple[pymupdf.Rect, str]]:

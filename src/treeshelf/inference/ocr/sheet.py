@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from treeshelf.core.blocks import Box, OcrLine, OcrPage
 from treeshelf.core.raster import Raster
-from treeshelf.inference.ocr.type_size import measure_type, steady_sizes
+from treeshelf.inference.ocr.type_size import find_bold, measure_type, steady_sizes
 
 Grey = NDArray[np.uint8]
 Points = NDArray[np.float64]
@@ -109,15 +109,13 @@ class Sheet:
         confidence = fmean([line.confidence for line in lines], lengths) if lines else None
         lines = [line for line in lines if line.confidence >= min_confidence]
         weights = [len(line.text) for line in lines]
-        measures = [measure_type(line.strip.cut(self.grey), line.text) for line in lines]
-        sizes = steady_sizes([size for size, _ in measures], weights)
-        placed = tuple(
-            self._place(line, size, baseline)
-            for line, size, (_, baseline) in zip(lines, sizes, measures, strict=True)
-        )
+        types = [measure_type(line.strip.cut(self.grey), line.text) for line in lines]
+        sizes = steady_sizes([found.size for found in types], weights)
+        baselines = [found.baseline for found in types]
+        placed = tuple(map(self._place, lines, sizes, baselines, find_bold(types, weights)))
         return OcrPage(placed, method, confidence, 0, self._points)
 
-    def _place(self, line: Line, size: float, baseline: float) -> OcrLine:
+    def _place(self, line: Line, size: float, baseline: float, bold: bool) -> OcrLine:
         strip = line.strip
         if strip.is_level:
             y = strip.y - strip.height / 2 + baseline - (ASCENT - 0.5) * size
@@ -130,6 +128,7 @@ class Sheet:
             _bounds(displayed / self._displayed_size),
             _bounds(upright.corners() / self._size),
             line.confidence,
+            bold,
         )
 
 

@@ -1,6 +1,7 @@
 """The Tesseract engine."""
 
 import csv
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ METHOD = "tesseract"
 ANGLE_PIXELS = 800  # long side of the picture in which the text's direction is found
 UPSIDE_DOWN = 0.65  # below this confidence the page is also tried the other way up
 MIN_CONFIDENCE = 0.25  # below this a line is a picture or dirt
+SPACE_BETWEEN_IDEOGRAPHS = re.compile("(?<=[\u3000-\u9fff]) (?=[\u3000-\u9fff])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,4 +88,5 @@ def _strip(words: list[_Word]) -> Strip:
 
 def _line(words: list[_Word]) -> Line:
     confidence = fmean([w.confidence for w in words], [len(w.text) for w in words])
-    return Line(" ".join(word.text for word in words), _strip(words), confidence)
+    text = SPACE_BETWEEN_IDEOGRAPHS.sub("", " ".join(word.text for word in words))
+    return Line(text, _strip(words), confidence)

@@ -1,6 +1,7 @@
 """Measures a line's type from its ink. Engines' own boxes vary too much to tell headings by."""
 
 import unicodedata
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,11 +12,43 @@ TALL_HEIGHT = 0.7
 SMALL_HEIGHT = 0.47
 IDEOGRAPH_HEIGHT = 0.85
 TALL_LETTERS = frozenset("bdfhklß")
+BOLD = 1.17  # times the stroke of regular type
 SAME_SIZE = 0.09  # sizes this close to a commoner one differ only by noise
 
 
-def measure_type(line: NDArray[np.uint8], text: str) -> tuple[float, float]:
-    """The type size and the baseline's distance from the top, in pixels."""
+@dataclass(frozen=True, slots=True)
+class Type:
+    """All in pixels."""
+
+    size: float
+    baseline: float  # from the top of the line's picture
+    stroke: float  # mean width
+
+
+def measure_type(line: NDArray[np.uint8], text: str) -> Type:
+    return Type(*_size_and_baseline(line, text), _stroke(line))
+
+
+def find_bold(types: list[Type], weights: list[int]) -> list[bool]:
+    """Which lines have heavier strokes than the page's body text would have at their size."""
+    if not types:
+        return []
+    size, stroke = np.quantile(
+        [(t.size, t.stroke) for t in types], 0.5, axis=0, weights=weights, method="inverted_cdf"
+    )
+    # Ink spreads by the same amount at every size, so strokes grow more slowly than the type.
+    return [bool(t.stroke > BOLD * stroke * max(1, t.size / size) ** 0.7) for t in types]
+
+
+def _stroke(line: NDArray[np.uint8]) -> float:
+    """Twice the ink's area over its outline, from grey levels to be finer than a pixel."""
+    ink = np.abs(line - np.median(line))
+    ink = (ink - 0.15 * ink.max()).clip(0)  # the paper's own noise
+    outline = np.abs(np.diff(ink, axis=0)).sum() + np.abs(np.diff(ink, axis=1)).sum()
+    return float(2 * ink.sum() / (outline or 1))
+
+
+def _size_and_baseline(line: NDArray[np.uint8], text: str) -> tuple[float, float]:
     height = line.shape[0]
     ink = _own_ink(line)
     if ink.shape[1] > 8 * height:
