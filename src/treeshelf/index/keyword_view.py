@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from tantivy import Occur, Query, SchemaBuilder, Searcher
 
+from treeshelf.core.languages import ENGLISH, LANGUAGES
 from treeshelf.index.damage import reporting_damage
-from treeshelf.index.languages import ENGLISH, LANGUAGES
 from treeshelf.index.scope import Scope
 
 Phrase = tuple[str, ...]

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from treeshelf.core.blocks import CELL_SEPARATOR
+from treeshelf.core.languages import language_of
 from treeshelf.core.models import Titled
 from treeshelf.core.paths import breadcrumb
 from treeshelf.core.text import shorten
-from treeshelf.index.languages import language_of
 from treeshelf.index.terms import Terms, terms
 
 _NEAREST_SECTIONS = 2

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from treeshelf.core.languages import ENGLISH, is_common, language_of, stem
 from treeshelf.index.keyword_view import Phrase
-from treeshelf.index.languages import ENGLISH, is_common, language_of, stem
 from treeshelf.index.terms import compounds, terms
 
 # A quote that follows a figure or a letter opens nothing: 12" is a length.

@@ -3,9 +3,9 @@
 import math
 
 from treeshelf.core.errors import ModelError
+from treeshelf.core.languages import ENGLISH
 from treeshelf.index.catalogue import Shelf
 from treeshelf.index.keyword_view import KeywordView
-from treeshelf.index.languages import ENGLISH
 from treeshelf.index.scope import Scope
 from treeshelf.index.vectors import VectorIndex
 from treeshelf.index.wording import for_model
