@@ -33,7 +33,7 @@ def read_text(request: ReadRequest) -> str:
 
 
 def decode(content: bytes, declared: str | None = None) -> str:
-    """Decode with `\\n` for every line end. The bytes outweigh a declaration, which is often wrong."""
+    """Decode, with one kind of line end. The bytes outweigh a declaration, which can be wrong."""
     text = _decode(content, declared).lstrip("\ufeff").rstrip("\x1a\x00")
     return re.sub(r"\r\r\n|\r\n?", "\n", text).replace("\x00", "")
 

@@ -44,7 +44,15 @@ CONTENTS_TITLE = re.compile(
 _SECTION_NUMBER = re.compile(
     r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)(?:\.?\s+|[.、](?=[^\W\d]))\S"
 )
+LEADER = re.compile(r"(?:\. ?){4}\s*[\divx]+$")  # dots up to a page number
+_ENTRY_EXTRAS = re.compile(r"^\s*(?:chapter\s+)?(?:[ivxlc]+|[\d.]+)\b|(?:\s\s|\t)\d+\s*$", re.I)
 MAX_HEADING_CHARS = 120
+
+
+def entry_key(text: str) -> str:
+    """What a heading and its entry in the contents have in common."""
+    letters = re.sub(r"[\W_]+", "", _ENTRY_EXTRAS.sub("", LEADER.sub("", text)))
+    return (letters or re.sub(r"\W+", "", text)).casefold()
 
 
 def division_rank(text: str) -> int | None:

@@ -10,7 +10,6 @@ from treeshelf.formats.failures import damaged
 from treeshelf.formats.html.elements import starts_block
 from treeshelf.formats.markup import Element, decode_markup, parse_html, parse_xml
 
-_TYPE_ATTRIBUTES = ("ns-type", "epub:type", "type")
 _TAGS_WITH_OWN_TYPE = frozenset({"ol", "ul", "link", "style", "script", "source", "input"})
 EPUB_TYPE = "data-epub-type"
 
@@ -45,11 +44,9 @@ def _normalise(element: Element) -> None:
     element.tag = name if name.replace("-", "").isalnum() and name[0].isalpha() else "span"
     if not element.attrib:
         return
-    for attribute in _TYPE_ATTRIBUTES:
-        if attribute != "type" or name not in _TAGS_WITH_OWN_TYPE:
-            if value := element.get(attribute):
-                element.set(EPUB_TYPE, value)
-                break
+    plain_type = None if name in _TAGS_WITH_OWN_TYPE else element.get("type")
+    if epub_type := element.get("ns-type") or element.get("epub:type") or plain_type:
+        element.set(EPUB_TYPE, epub_type)
     for prefixed, plain in (("xlink:href", "href"), ("xml:lang", "lang")):
         if value := element.get(prefixed):
             element.set(plain, value)

@@ -27,6 +27,7 @@ _UNREAD_TAGS = names(
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _NOTE_ROLES = names("footnote footnotes endnote endnotes rearnote rearnotes")
+_MARGIN_CLASSES = names("pagenum pageno lnum linenum lineno linenos")
 _MAX_CELL_CHARS = 2_000
 
 
@@ -45,7 +46,9 @@ def is_unread(element: Element) -> bool:
         # Pages show a picture of a formula and hide the MathML that says the same.
         return element.find("math") is None
     found = roles(element)
-    is_page_number = "pagebreak" in found or "pagenum" in element.get("class", "").split()
+    is_page_number = "pagebreak" in found or not _MARGIN_CLASSES.isdisjoint(
+        element.get("class", "").split()
+    )
     return "backlink" in found or (is_page_number and len("".join(element.itertext())) < 20)
 
 

@@ -23,12 +23,13 @@ _CHROME_NAMES = re.compile(
 # and these only if the element is also mostly links or holds no prose.
 _SUSPECT_NAMES = re.compile(
     r"\b(?:nav|navigation|menu|related|recommended|promo|social|widget|banner|toolbar|tags|skip"
-    r"|search|login|signup|toc|more|popular|trending|prev|next|topbar)\b"
+    r"|search|login|signup|toc|more|popular|trending|prev|next|topbar|dropdown)\b"
 )
 _INVISIBLE_CLASSES = names(
     "mw-editsection mw-cite-backlink mw-jump-link sr-only visually-hidden screen-reader-text"
 )
 _MAIN_CLASSES = names("entry-content post-content article-body post-body markdown-body")
+_HOME_PAGE = re.compile(r"/|https?://[^/]+/?")
 _MIN_PROSE_CHARS = 80  # of one paragraph, outside links
 _DOMINANT_SHARE = 0.6
 
@@ -66,7 +67,7 @@ class _Page:
         self._measure(body)
         marked = [e for e in body.iter("*") if _is_marked_main(e) and self._chars.get(e)]
         self.is_marked_up = bool(marked)
-        titles = [title for title in body.iter("h1") if self._chars.get(title)]
+        titles = [h1 for h1 in body.iter("h1") if self._chars.get(h1) and not _is_site_name(h1)]
         self._holds_main = {above for e in marked for above in (e, *e.iterancestors())}
         self._holds_title = {above for e in titles for above in (e, *e.iterancestors())}
 
@@ -179,6 +180,10 @@ def _is_marked_main(element: Element) -> bool:
     return is_named or element.get("itemprop") == "articleBody"
 
 
+def _is_site_name(heading: Element) -> bool:
+    return any(_HOME_PAGE.fullmatch(link.get("href", "")) for link in heading.iter("a"))
+
+
 def _name_words(element: Element) -> str:
     """The words of the class and id, except those that only repeat the element's subject."""
     classes = element.get("class", "").split()
@@ -192,8 +197,13 @@ def _name_words(element: Element) -> str:
 
 
 def _repeats_id(heading: Element, section: Element) -> bool:
-    title, name = ("".join(heading.itertext()), section.get("id", ""))
-    return re.sub(r"[\W\d_]", "", title.lower()) == re.sub(r"[\W\d_]", "", name.lower())
+    title = re.sub(r"^\s*[\d.]*\.\d*", "", "".join(heading.itertext()))
+    is_same = re.sub(r"[\W_]", "", title.lower()) == re.sub(
+        r"[\W_]", "", section.get("id", "").lower()
+    )
+    return is_same and not section.xpath(
+        ".//form | .//li[contains(@class, 'comment')] | .//article"
+    )
 
 
 def _is_in_article(element: Element) -> bool:

@@ -1,16 +1,19 @@
 """Reads an HTML tree into pieces, in document order."""
 
+import re
+
 from treeshelf.core.blocks import Block, BlockKind, Location
 from treeshelf.core.limits import Limits
 from treeshelf.formats import wording
 from treeshelf.formats.html import elements
 from treeshelf.formats.html.flow import Flow, Piece
 from treeshelf.formats.html.mathml import formula_text
-from treeshelf.formats.markup import Element, parse_html
+from treeshelf.formats.markup import Element, parse_html, text_of
 from treeshelf.formats.tables import Cell, Grid, row_kind, row_text
 from treeshelf.formats.wording import whole_number
 
 _PERMALINK_TEXTS = frozenset({"¶", "#", "§", "🔗", "↩", "↩︎", "^"})
+_FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp)$", re.I)
 _MAX_HEADING_CHARS = 300  # a longer one is an unclosed tag, or prose made large
 _MIN_ALT_WORDS = 3  # fewer name the picture's file or role rather than describing it
 
@@ -112,13 +115,13 @@ class _Walker:
     def _read_image(self, image: Element) -> None:
         self.flow.meet(image)
         alt = image.get("alt", "")
-        parent = image.getparent()
-        stands_alone = parent is not None and not "".join(parent.itertext()).strip()
+        is_heading = self._level and not text_of(self._owner).strip()
+        is_description = len(alt.split()) >= _MIN_ALT_WORDS and not _FILE_NAME.search(alt)
         if image.get("aria-hidden") == "true":
             return
         if len(alt) == 1 and alt.isalpha():  # a drop capital
             self.flow.write(alt)
-        elif len(alt.split()) >= _MIN_ALT_WORDS or (stands_alone and self._level):
+        elif is_description or is_heading:
             self.flow.write(f" {wording.one_line(alt)} ")
 
     def _marker(self, item: Element) -> str:

@@ -17,7 +17,8 @@ _LARGER = 1.12  # times the body's size
 _MAX_STYLED_HEADING_CHARS = 250  # a longer one is prose in a heading's style
 _TYPED_BULLET = re.compile(r"[•·▪◦‣\uf0a7\uf0b7]\s*|[-–*]\s+")
 _CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|tabelle|abbildung|tableau|图|表)\s*\d", re.I)
-_CONTENTS_ENTRY = re.compile(r"\S.*(?:\t|\.{4,})\s*\d{1,4}\s*")
+_PAGE_REFERENCE = re.compile(r"(?:\t|\.{4}|…)\s*\d{1,4}$")
+_CHECK_BOXES = ("□", "☐", "❑")
 _MIN_CONTENTS_ENTRIES = 3
 
 
@@ -26,10 +27,10 @@ def compose(
 ) -> tuple[list[Block], str | None]:
     """The document's blocks and its title."""
     kept = [_settled(each) for each in _joined_code(paragraphs) if wording.one_line(each.text)]
-    kept = list(_with_typed_contents(kept))
+    listed = _label_typed_contents(kept)
     body = _body_look(kept)
     printed = _printed_title(kept, body)
-    for index, level in _handmade_levels(kept, body).items():
+    for index, level in _handmade_levels(kept, body, listed).items():
         if kept[index] not in printed:
             kept[index] = replace(kept[index], role=Role(BlockKind.HEADING, level))
     blocks = list(map(block_of, kept))
@@ -54,32 +55,47 @@ def _joined_code(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
 
 
 def _settled(paragraph: Paragraph) -> Paragraph:
+    """Correct a style that the text belies."""
     text, kind = paragraph.text.strip(), paragraph.role.kind
-    if kind is BlockKind.HEADING and len(text) > _MAX_STYLED_HEADING_CHARS:
-        return replace(paragraph, role=Role())
-    if kind is BlockKind.PARAGRAPH and not paragraph.marker:
-        if (bullet := _TYPED_BULLET.match(text)) and text[bullet.end() :]:
-            return replace(paragraph, text=text[bullet.end() :], marker=wording.BULLET)
+    if kind is BlockKind.HEADING:
+        is_sentence = len(text) > labels.MAX_HEADING_CHARS and text[-1] in ".:;。"
+        is_ticked = paragraph.marker.startswith(_CHECK_BOXES)
+        if is_sentence or is_ticked or len(text) > _MAX_STYLED_HEADING_CHARS:
+            return replace(paragraph, role=Role())
+    bullet = _TYPED_BULLET.match(text)
+    if kind is BlockKind.PARAGRAPH and not paragraph.marker and bullet and text[bullet.end() :]:
+        return replace(paragraph, text=text[bullet.end() :], marker=wording.BULLET)
     return paragraph
 
 
-def _with_typed_contents(paragraphs: Sequence[Paragraph]) -> Iterator[Paragraph]:
-    """Lines that end in a page number are contents if they stand under such a title."""
-    before = ""
-    for is_entry, grouped in groupby(paragraphs, _looks_like_entry):
-        group = list(grouped)
-        if (
-            is_entry
-            and len(group) >= _MIN_CONTENTS_ENTRIES
-            and labels.CONTENTS_TITLE.fullmatch(before)
-        ):
-            group = [replace(each, role=Role(BlockKind.CONTENTS)) for each in group]
-        yield from group
-        before = group[-1].text.strip()
-
-
-def _looks_like_entry(paragraph: Paragraph) -> bool:
-    return len(paragraph.text) < 200 and bool(_CONTENTS_ENTRY.fullmatch(paragraph.text.strip()))
+def _label_typed_contents(paragraphs: list[Paragraph]) -> set[int]:
+    """Label a table of contents typed by hand. Returns the indexes of the lines that it lists."""
+    titles = (
+        at
+        for at, each in enumerate(paragraphs)
+        if labels.CONTENTS_TITLE.fullmatch(each.text.strip())
+    )
+    start = next(titles, len(paragraphs)) + 1
+    if start >= len(paragraphs) or paragraphs[start].role.kind is BlockKind.CONTENTS:
+        return set()
+    keys = [labels.entry_key(each.text[:_MAX_STYLED_HEADING_CHARS]) for each in paragraphs]
+    last_seen = {key: at for at, key in enumerate(keys)}
+    end, seen = start, set()
+    for at in range(start, len(paragraphs)):
+        text = paragraphs[at].text.strip()
+        is_styled = paragraphs[at].role.kind is BlockKind.HEADING
+        if keys[at] in seen or is_styled or len(text) > labels.MAX_HEADING_CHARS or at > end + 2:
+            break
+        seen.add(keys[at])
+        if last_seen[keys[at]] > at or _PAGE_REFERENCE.search(text):
+            end = at + 1
+    if end - start < _MIN_CONTENTS_ENTRIES:
+        return set()
+    paragraphs[start:end] = [
+        replace(p, role=Role(BlockKind.CONTENTS)) for p in paragraphs[start:end]
+    ]
+    first_seen = {key: at for at, key in reversed(list(enumerate(keys))) if at >= end}
+    return {first_seen[key] for key in keys[start:end] if key and key in first_seen}
 
 
 def _body_look(paragraphs: Sequence[Paragraph]) -> Run:
@@ -105,33 +121,45 @@ def _printed_title(paragraphs: Sequence[Paragraph], body: Run) -> list[Paragraph
     ):
         return []
     title = [paragraphs[index] for index in largest]
+    if labels.is_front_or_back_matter(joined(title)) or labels.section_number(joined(title)):
+        return []
     is_plain = all(each in opening and each.role == Role() and not each.marker for each in title)
     return title if is_plain and largest[0] < 6 and len(joined(title)) < 200 else []
 
 
-def _handmade_levels(paragraphs: Sequence[Paragraph], body: Run) -> dict[int, int]:
+def _handmade_levels(
+    paragraphs: Sequence[Paragraph], body: Run, listed: set[int]
+) -> dict[int, int]:
     """Levels, by index, for the paragraphs that only look like headings."""
-    styled = [each for each in paragraphs if each.role.kind is BlockKind.HEADING]
-    repeats = Counter(each.text for each in paragraphs)
-    stand_out = [_stands_out(each, body) for each in paragraphs]
+    uses_styles = sum(each.role.kind is BlockKind.HEADING for each in paragraphs) > 2
+    lead_ins = Counter(_stem(each) for each in paragraphs if each.text.rstrip().endswith(":"))
+    repeats = Counter(map(_stem, paragraphs))
+    stand_out = [_stands_out(each, body) and lead_ins[_stem(each)] < 3 for each in paragraphs]
     levels = {}
     base = 0  # the level of the last heading made with a style
     open_ranks: list[_Rank] = []
     for index, each in enumerate(paragraphs):
         if each.role.kind is BlockKind.HEADING:
             base, open_ranks = each.role.level, []
-        if not stand_out[index] or all(stand_out[index + 1 : index + 4]):
-            continue  # many in a row are a cover page or a bold passage
-        if len(styled) > 2 and not (
-            base and repeats[each.text] < 3 and _leads_prose(paragraphs, index)
-        ):
-            continue
-        rank = _rank(each)
-        while open_ranks and not _outranks(open_ranks[-1], rank):
-            open_ranks.pop()
-        open_ranks.append(rank)
-        levels[index] = base + len(open_ranks)
+        # Many in a row are a cover page or a bold passage.
+        is_heading = stand_out[index] and not all(stand_out[index + 1 : index + 4])
+        if is_heading and uses_styles:
+            is_heading = (
+                base > 0
+                and repeats[_stem(each)] < 3
+                and _is_subheading(each, paragraphs[index + 1])
+            )
+        if is_heading or (index in listed and each.role == Role()):
+            rank = _rank(each)
+            while open_ranks and not _outranks(open_ranks[-1], rank):
+                open_ranks.pop()
+            open_ranks.append(rank)
+            levels[index] = base + len(open_ranks)
     return levels
+
+
+def _stem(paragraph: Paragraph) -> str:
+    return paragraph.text.strip().rstrip(": \xa0")
 
 
 _Rank = tuple[int, tuple[float, bool, bool]]  # the depth of its number, if any, and its looks
@@ -167,8 +195,9 @@ def _stands_out(paragraph: Paragraph, body: Run) -> bool:
     return (is_bolder or is_larger) and not is_sentence
 
 
-def _leads_prose(paragraphs: Sequence[Paragraph], index: int) -> bool:
+def _is_subheading(paragraph: Paragraph, following: Paragraph) -> bool:
     """Where the author knows heading styles, bold alone is weaker evidence."""
-    following = paragraphs[index + 1]
+    text = joined([paragraph])
     is_prose = following.role == Role() and len(following.text) > 60 and not following.is_bold
-    return is_prose and paragraphs[index].text.strip()[-1] not in ":.!："
+    is_numbered = len(labels.section_number(text)) > 1
+    return (is_prose or is_numbered) and text[-1] not in ":.!：。"

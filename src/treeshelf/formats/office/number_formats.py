@@ -119,7 +119,7 @@ def _number(value: float, tokens: list[str]) -> str:
     while end < len(tokens) and (tokens[end] == "," or ("/" in tokens and tokens[end].isdigit())):
         value /= 1000 if tokens[end] == "," else 1
         end += 1
-    pattern = [token for token in tokens[first:end]]
+    pattern = tokens[first:end]
     while pattern[-1] == ",":
         pattern.pop()
     digits = _digits(value * 100 ** tokens.count("%"), pattern)

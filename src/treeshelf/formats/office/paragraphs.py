@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from treeshelf.core.blocks import Block, BlockKind, Location
+from treeshelf.core.blocks import TABLE_KINDS, Block, BlockKind, Location
 from treeshelf.formats import wording
 from treeshelf.formats.office.style_names import Role
 from treeshelf.formats.tables import Cell, Grid, header_index, row_kind, row_text
@@ -64,6 +64,8 @@ def block_of(paragraph: Paragraph, where: tuple[Location, ...] = ()) -> Block:
     kind = paragraph.role.kind
     if kind is BlockKind.CODE:
         return Block(kind, wording.code(paragraph.text), where)
+    if kind in TABLE_KINDS:
+        return Block(kind, paragraph.text, where)
     if kind is BlockKind.PARAGRAPH and not paragraph.marker:
         return Block(kind, wording.verse(paragraph.text), where)
     kind = BlockKind.LIST_ITEM if kind is BlockKind.PARAGRAPH else kind
@@ -73,16 +75,19 @@ def block_of(paragraph: Paragraph, where: tuple[Location, ...] = ()) -> Block:
 
 
 def table_paragraphs(rows: Sequence[TableRow]) -> Iterator[Paragraph]:
-    """A paragraph for each row, or the cells' own if the table only arranges the page."""
-    if _is_layout(rows):
-        yield from (each for row in rows for cell in row.cells for each in cell.paragraphs)
-        return
+    """A paragraph for each row, or the cells' own where the table only arranges the page."""
+    is_layout = _is_layout(rows)
     grid = Grid()
     texts = [grid.lay_out(map(_cell, row.cells)) for row in rows]
     header_count = _header_count(rows, texts)
     for index, (row, cells) in enumerate(zip(rows, texts, strict=True)):
-        yield Paragraph(row_text(cells), Role(row_kind(index < header_count)))
-        yield from (each for cell in row.cells for each in cell.paragraphs if _is_note(each))
+        own = [each for cell in row.cells for each in cell.paragraphs if each.text.strip()]
+        is_banner = len(own) == 1 and own[0].role.kind is BlockKind.HEADING
+        if is_layout or is_banner:
+            yield from own
+        else:
+            yield Paragraph(row_text(cells), Role(row_kind(index < header_count)))
+            yield from filter(_is_note, own)
 
 
 def _is_note(paragraph: Paragraph) -> bool:
@@ -96,7 +101,7 @@ def _cell(cell: TableCell) -> Cell:
 
 
 def _is_layout(rows: Sequence[TableRow]) -> bool:
-    if all(len(row.cells) <= 1 for row in rows):
+    if all(sum(bool(joined(cell.paragraphs)) for cell in row.cells) <= 1 for row in rows):
         return True
     for cell in (cell for row in rows for cell in row.cells):
         kinds = {each.role.kind for each in cell.paragraphs if each.text.strip()}

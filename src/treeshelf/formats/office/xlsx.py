@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from treeshelf.core.blocks import Block, BlockKind, Parse, Problem
 from treeshelf.core.errors import UnreadableError
@@ -74,11 +75,11 @@ class _Workbook:
             if not (row := self._row(element)):
                 continue
             if table and number > last + 1 and _has_figures(table[-1]) and _is_header(row):
-                yield table
+                yield from _side_by_side(table)
                 table = []
             table.append(row)
             last = number
-        yield table
+        yield from _side_by_side(table)
 
     def _row(self, element: Element) -> _Row:
         row, column = {}, 0
@@ -102,6 +103,20 @@ class _Workbook:
             code = self._codes.get(whole_number(cell.get("s")), "")
             return number_formats.shown_number(stored, code, self._epoch)
         return stored.removesuffix("T00:00:00") if kind == "d" else stored
+
+
+def _side_by_side(table: list[_Row]) -> Iterator[list[_Row]]:
+    """Split at each empty column beyond which a header starts that the near side lacks."""
+    columns = sorted({column for row in table for column in row})
+    for left, right in pairwise(columns):
+        if right > left + 1:
+            far = [{at: text for at, text in row.items() if at >= right} for row in table]
+            near = [{at: text for at, text in row.items() if at < right} for row in table]
+            first = next(index for index, row in enumerate(far) if row)
+            if _is_header(far[first]) and _has_figures(near[first]):
+                yield list(filter(None, near))
+                table = list(filter(None, far))
+    yield table
 
 
 def _stream(part: Part, tag: str) -> Iterator[Element]:

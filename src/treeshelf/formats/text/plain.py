@@ -27,19 +27,24 @@ def read(request: ReadRequest) -> Parse:
     width = wrap_width(runs)
     title, author = header_field(text, "Title"), header_field(text, "Author")
     start, end = _gutenberg_bounds(runs)
-    if len(runs) > 2 and any(_RFC_MARK.search(line.text) for line in runs[0].lines[:6]):
-        if len(runs[0].lines) > 1 and len(runs[1].lines) <= 3:
-            start, title = 2, " ".join(line.text for line in runs[1].lines)
-            names = (_RFC_AUTHOR.search(line.text) for line in runs[0].lines)
-            author = ", ".join(name[1] for name in names if name)
+    if _is_rfc(runs):
+        start, title = 2, " ".join(line.text for line in runs[1].lines)
+        names = (_RFC_AUTHOR.search(line.text) for line in runs[0].lines)
+        author = ", ".join(name[1] for name in names if name)
     blocks = [block for run in runs[:start] for block in body_blocks(run.lines, width)]
     blocks += _structured(runs[start:end], width)
     blocks += _licence(runs[end:], width)
     return Parse("text", tuple(blocks), title or _marked_title(blocks), author)
 
 
+def _is_rfc(runs: Sequence[Run]) -> bool:
+    """Whether the text opens with an RFC's masthead and then its title."""
+    has_shape = len(runs) > 2 and len(runs[0].lines) > 1 and len(runs[1].lines) <= 3
+    return has_shape and any(_RFC_MARK.search(line.text) for line in runs[0].lines[:6])
+
+
 def _marked_title(blocks: Sequence[Block]) -> str | None:
-    """A lone heading may be the first of a kind that was not recognised, so it must open the file."""
+    """Headings in plain text are guessed, so only one on the first line may name the file."""
     return opening_heading(blocks) if blocks and blocks[0].kind is BlockKind.HEADING else None
 
 

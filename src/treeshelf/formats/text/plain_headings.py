@@ -12,8 +12,6 @@ _RULE = re.compile(r"([=\-~*^+#_─═])\1{2,}")
 _MARKED = re.compile(r"(#{1,6}|={2,6}) +(\w.*?)[ #=]*")
 _LONE_NUMBER = re.compile(r"(?:[IVXLC]{1,7}|\d{1,3})\.?")
 _ROMAN_TITLE = re.compile(r"[IVXLC]{1,7}\.\s+[^\W\d]")
-_LEADER = re.compile(r"(?:\. ?){4,}\s*[\divx]+$")
-_ENTRY_LABEL = re.compile(r"^\s*(?:chapter\s+)?(?:[ivxlc]+|[\d.]+)\b[.:]?|\s{2,}\d+$", re.I)
 _SENTENCE_ENDS = tuple(".,;:!\"”’'。，；：！」』…—-")
 _MIN_PROSE_CHARS = 60
 _MAX_BARE_TITLE_CHARS = 60
@@ -35,16 +33,20 @@ def contents_runs(runs: Sequence[Run]) -> set[int]:
     found = {
         index
         for index, run in enumerate(runs)
-        if 2 * sum(bool(_LEADER.search(line.text)) for line in run.lines) >= len(run.lines)
+        if 2 * sum(bool(labels.LEADER.search(line.text)) for line in run.lines) >= len(run.lines)
     }
-    last_seen = {_key(line.text): index for index, run in enumerate(runs) for line in run.lines[:2]}
+    last_seen = {
+        labels.entry_key(line.text): index
+        for index, run in enumerate(runs)
+        for line in run.lines[:2]
+    }
     for title, run in enumerate(runs):
         if not labels.CONTENTS_TITLE.fullmatch(run.lines[0].text):
             continue
         listed: set[str] = set()
         for index in range(title if len(run.lines) > 2 else title + 1, len(runs)):
             lines = runs[index].lines
-            keys = [_key(line.text) for line in lines]
+            keys = [labels.entry_key(line.text) for line in lines]
             recurring = sum(
                 last_seen.get(key, 0) > index or labels.division_rank(line.text) is not None
                 for key, line in zip(keys, lines, strict=True)
@@ -67,7 +69,7 @@ def find_headings(runs: Sequence[Run], contents: set[int]) -> dict[int, Heading]
             is_kept = index in found and heading.style[0] == "division"
             if not is_kept and (len(number) < 2 or index not in found):
                 found[index] = heading
-    listed = {_key(line.text) for index in contents for line in runs[index].lines}
+    listed = {labels.entry_key(line.text) for index in contents for line in runs[index].lines}
     judge = _BareLines(runs, listed, {heading.style[0] for heading in found.values()})
     for index in candidates:
         before = found.get(index - 1)
@@ -75,11 +77,6 @@ def find_headings(runs: Sequence[Run], contents: set[int]) -> dict[int, Heading]
         if index not in found and not is_taken and (style := judge.style(index)):
             found[index] = Heading(runs[index].lines[0].text, style, 1)
     return dict(sorted(found.items()))
-
-
-def _key(text: str) -> str:
-    letters = re.sub(r"[\W_]+", "", _ENTRY_LABEL.sub("", _LEADER.sub("", text)))
-    return (letters or re.sub(r"\W+", "", text)).casefold()
 
 
 def _marked(run: Run) -> Heading | None:
@@ -120,7 +117,7 @@ def _is_subtitle(text: str) -> bool:
     if labels.division_rank(text) is not None or not text[0].isalpha() or len(text) > 80:
         return False
     words = [word for word in text.split() if len(word) > 3]
-    is_capitalised = bool(words) and all(word[0].isupper() for word in words)
+    is_capitalised = bool(words) and "," not in text and all(word[0].isupper() for word in words)
     return (
         text.isupper() or not text.endswith(_SENTENCE_ENDS) or (is_capitalised and text[-1] == ".")
     )
@@ -160,7 +157,7 @@ def _numbered_title(run: Run) -> list[Line]:
         return []
     words = first.text.split()
     is_sentence = first.text[-1] in ".:" and len(words) > 5 and not first.text.isupper()
-    is_code = re.search(r"\S {3,}\S.* {3,}\S|[=|{}]", first.text)
+    is_code = re.search(r"\S {3,}\S.* {3,}\S| = |[|{}]", first.text)
     if is_sentence or is_code or not any(map(str.isalpha, first.text[2:])):
         return []
     if len(number) == 1 and len(words) > 1 and words[1].islower():
@@ -206,8 +203,10 @@ class _BareLines:
             return None
         if labels.is_front_or_back_matter(text) and (self._evidence or text.isupper()):
             return peer if self._evidence & {"number", "division"} or text.isupper() else None
-        if _key(text) in self._listed or (self._is_body_indented and line.indent == 0):
-            return peer if re.match(r"\w", text) and "   " not in text else None
+        if labels.entry_key(text) in self._listed or (self._is_body_indented and line.indent == 0):
+            depth = len(labels.section_number(text))
+            is_title = re.match(r"\w", text) and "   " not in text
+            return (("number", depth) if depth > 1 else peer) if is_title else None
         return self._style_by_looks(index, text)
 
     def _style_by_looks(self, index: int, text: str) -> Style | None:

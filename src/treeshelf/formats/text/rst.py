@@ -42,9 +42,10 @@ class _AnyDirective(Directive):
         name, content = self.name.lower(), self.content
         if name in _UNREAD:
             return []
+        content.disconnect()  # or deleting its options would shift the lines of the whole file
         first_line = self.block_text.partition("\n")[0].partition("::")[2].strip()
         if first_line and (name in _WITH_CLASS_ARGUMENT or name in _LITERAL - {"math"}):
-            content = content[1:]
+            del content[:1]
         head = next((at for at, line in enumerate(content) if not line), len(content))
         for at in reversed(range(head)):
             if _OPTION.match(content[at].strip()) and "`" not in content[at]:
