@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from treeshelf.core.config import Config
+from treeshelf.core.models import Reranker
 from treeshelf.core.providers import LanguageModel, ProviderError
 from treeshelf.inference.hosted.profiles import Purpose, endpoint, is_hosted
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from treeshelf.inference.hosted.transcription import Transcriber
     from treeshelf.inference.ocr import OcrEngine
 
-__all__ = ["embedder", "is_hosted", "language_model", "transcriber", "vision_engine"]
+__all__ = ["embedder", "is_hosted", "language_model", "reranker", "transcriber", "vision_engine"]
 
 
 def language_model(name: str, config: Config, purpose: Purpose = "chat") -> LanguageModel:
@@ -34,6 +35,12 @@ def embedder(name: str, config: Config) -> "HostedEmbedder":
     from treeshelf.inference.hosted.embedding import HostedEmbedder
 
     return HostedEmbedder(_client(name, "embedding", config))
+
+
+def reranker(name: str, config: Config) -> Reranker:
+    from treeshelf.inference.hosted.reranking import ModelReranker
+
+    return ModelReranker(language_model(name, config))
 
 
 def transcriber(config: Config) -> "Transcriber | None":

@@ -1,13 +1,13 @@
 """Embeddings from a provider, in batches that keep to its limits."""
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from treeshelf.core.models import Floats, Titled
-from treeshelf.core.pieces import halves, pieces
+from treeshelf.core.pieces import batches, halves, pieces
 from treeshelf.core.text import count_tokens
 from treeshelf.inference.hosted.catalogue import model_spec
 from treeshelf.inference.hosted.client import Client, Json
@@ -39,8 +39,14 @@ class HostedEmbedder:
 
     def _embed(self, passages: Sequence[Titled], role: str) -> list[Floats]:
         windows = [self._windows(passage) for passage in passages]
-        batches = self._batches([window for own in windows for window in own])
-        rows = (matrix for batch in batches for matrix in self._send(batch, role))
+        profile = self._endpoint.profile
+        requests = batches(
+            (window for own in windows for window in own),
+            lambda window: count_tokens(_joined(window)),
+            profile.batch_tokens * _SHARE_OF_LIMIT,
+            profile.batch_texts,
+        )
+        rows = (matrix for batch in requests for matrix in self._send(batch, role))
         return [np.concatenate([next(rows) for _ in own]) for own in windows]
 
     def _windows(self, passage: Titled) -> list[Titled]:
@@ -48,21 +54,6 @@ class HostedEmbedder:
             passage = Titled("", _joined(passage))
         room = self._window - count_tokens(passage.heading)
         return [Titled(passage.heading, piece) for piece in pieces(passage.text, room)]
-
-    def _batches(self, windows: list[Titled]) -> Iterator[list[Titled]]:
-        profile = self._endpoint.profile
-        batch: list[Titled] = []
-        tokens = 0
-        for window in windows:
-            size = count_tokens(_joined(window))
-            over = tokens + size > profile.batch_tokens * _SHARE_OF_LIMIT
-            if batch and (over or len(batch) == profile.batch_texts):
-                yield batch
-                batch, tokens = [], 0
-            batch.append(window)
-            tokens += size
-        if batch:
-            yield batch
 
     def _send(self, batch: list[Titled], role: str) -> list[Floats]:
         """A matrix for each window. What proves too long is halved, never cut."""

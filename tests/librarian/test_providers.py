@@ -1,0 +1,206 @@
+"""Each provider's client, against a server that plays its rules."""
+
+import json
+import logging
+import time
+from dataclasses import dataclass, replace
+
+import pytest
+from support.providers import KEY, STALL, Calls, Fault, Unfinished, embedding
+
+from treeshelf.core.errors import ModelError
+from treeshelf.core.models import Titled
+from treeshelf.core.providers import (
+    Message,
+    Prompt,
+    ProviderError,
+    RefusedInputError,
+    Segment,
+    ToolSchema,
+    reply_to,
+)
+from treeshelf.inference import hosted
+from treeshelf.inference.structured import ask_for
+from treeshelf.library.configuration import load_config
+
+CHAT = ["venice", "openai:m", "anthropic:m", "gemini:m", "ollama:m", "compatible:m"]
+EMBEDDING = ["venice", "openai", "gemini:m", "ollama:m", "voyage", "compatible:m"]
+HELLO = Prompt("Be brief.", (Message("user", "Hello"),))
+
+
+@dataclass
+class Count:
+    apples: int
+    note: str | None = None
+
+
+def model(name):
+    return hosted.language_model(name, load_config())
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    seconds = []
+    monkeypatch.setattr("treeshelf.inference.hosted.client.time.sleep", seconds.append)
+    return seconds
+
+
+@pytest.mark.parametrize("name", CHAT)
+def test_text_is_streamed_without_the_reasoning(provider, name):
+    provider.script.append("Good day\u2028to you, Zoë.")
+    *pieces, whole = model(name).stream(HELLO)
+    assert len(pieces) > 1
+    assert "".join(pieces) == whole.text == "Good day\u2028to you, Zoë."
+
+
+@pytest.mark.parametrize("name", [*CHAT, "openai:reasoner"])
+def test_parallel_tool_calls_are_replayed_with_their_signatures(provider, name):
+    provider.script += [Calls("look", [{"at": "pump"}, {"at": "valve"}]), "Both are fine."]
+    chat, prompt = model(name), replace(HELLO, tools=(ToolSchema("look", "Look", {}),))
+    reply = reply_to(chat, prompt)
+    assert [json.loads(call.arguments)["at"] for call in reply.tool_calls] == ["pump", "valve"]
+    results = [Message("tool", f"fine {call.id}", answers=call) for call in reply.tool_calls]
+    last = reply_to(chat, replace(prompt, messages=(*prompt.messages, reply, *results)))
+    assert last.text == "Both are fine."
+    assert provider.posts[-1].text.count("fine ") == 2
+    assert (provider.posts[-1].path == "/responses") == (name == "openai:reasoner")
+
+
+@pytest.mark.parametrize("name", [*CHAT, "venice:plain"])
+def test_a_schema_is_sent_where_it_is_enforced_and_always_described(provider, name):
+    provider.script.append('<think>{hm}</think>Sure:\n```json\n{"apples": "3"}\n```')
+    assert ask_for(Count, model(name), "Count.", "Three apples", 100) == Count(3)
+    (call,) = provider.posts
+    assert '"apples"' in call.system
+    enforced = {"response_format", "output_config", "format"} & set(call.body)
+    assert bool(enforced) == (name != "venice:plain")
+
+
+def test_a_server_that_refuses_schemas_is_asked_without(provider):
+    provider.faults.append(Fault(400, "response_format is not supported"))
+    provider.script.append({"apples": 2})
+    assert ask_for(Count, model("compatible:m"), "Count.", "Two", 100) == Count(2)
+    assert "response_format" not in provider.posts[-1].body
+
+
+def test_venice_is_told_to_leave_out_its_own_prompt(provider):
+    reply_to(model("venice"), HELLO)
+    assert provider.posts[0].body["venice_parameters"]["include_venice_system_prompt"] is False
+
+
+@pytest.mark.parametrize("name", CHAT)
+def test_an_unfinished_reply_is_an_error(provider, name):
+    provider.script += [Unfinished("The answer is"), Unfinished("The answer is", dropped=True)]
+    with pytest.raises(RefusedInputError, match="did not finish"):
+        reply_to(model(name), HELLO)
+    with pytest.raises(ProviderError, match="broke off"):
+        reply_to(model(name), HELLO)
+
+
+@pytest.mark.parametrize("name", CHAT)
+def test_passing_failures_are_retried_and_every_error_shape_is_read(provider, name):
+    provider.faults += [Fault(429), Fault(529), Fault(503)]
+    assert reply_to(model(name), HELLO).text == "OK"
+    provider.faults += [Fault(500, "Out of hamsters")] * 4
+    with pytest.raises(ProviderError, match="answered 500: Out of hamsters"):
+        reply_to(model(name), HELLO)
+    assert len(provider.posts) == 8
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "remedy"),
+    [
+        (Fault(401), ProviderError, "Check the key"),
+        (Fault(402), ProviderError, "Add credit"),
+        (Fault(429, "insufficient_quota"), ProviderError, "Add credit"),
+        (Fault(429, headers={"Retry-After": "3600"}), ProviderError, "Try again later"),
+        (Fault(404), ProviderError, "model's name"),
+        (Fault(307, headers={"Location": "/elsewhere"}), ProviderError, "address"),
+        (Fault(400, "context_length_exceeded"), RefusedInputError, "context_tokens"),
+        (Fault(422, "Against policy"), RefusedInputError, "Against policy"),
+    ],
+)
+def test_lasting_failures_are_not_retried(provider, fault, error, remedy):
+    provider.faults.append(fault)
+    with pytest.raises(error, match=remedy):
+        reply_to(model("openai:m"), HELLO)
+    assert len(provider.posts) == 1
+
+
+def test_the_wait_follows_the_rate_limit_headers(provider, waits):
+    now = time.time()
+    provider.faults += [
+        Fault(429, headers={"x-ratelimit-reset-requests": str(int(now + 30))}),
+        Fault(429, headers={"x-ratelimit-reset-requests": str(int((now + 50) * 1_000))}),
+        Fault(429, headers={"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "7"}),
+    ]
+    reply_to(model("venice"), HELLO)
+    assert waits == [pytest.approx(30, abs=9), pytest.approx(50, abs=9), 7]
+
+
+def test_a_stalled_provider_is_given_up(provider, monkeypatch):
+    monkeypatch.setenv("TREESHELF_PROVIDERS_TIMEOUT_SECONDS", "0.2")
+    provider.faults.append(STALL)
+    with pytest.raises(ProviderError, match="did not answer in time"):
+        reply_to(model("ollama:m"), HELLO)
+
+
+def test_keys_reach_no_error_log_or_repr(provider, monkeypatch, caplog):
+    secret = "sk-wrong-9876543210"
+    monkeypatch.setenv("TREESHELF_PROVIDERS_OPENAI_API_KEY", secret)
+    with caplog.at_level(logging.DEBUG), pytest.raises(ProviderError) as caught:
+        reply_to(chat := model("openai:m"), HELLO)
+    assert "Incorrect API key provided: [key]" in str(caught.value)
+    assert secret not in f"{caplog.text} {load_config()!r} {vars(chat)!r}"
+
+
+def test_the_usual_variable_gives_the_key(provider, monkeypatch):
+    monkeypatch.delenv("TREESHELF_PROVIDERS_VENICE_API_KEY")
+    monkeypatch.delenv("VENICE_API_KEY", raising=False)
+    with pytest.raises(ProviderError, match="Set VENICE_API_KEY"):
+        model("venice")
+    monkeypatch.setenv("VENICE_API_KEY", f"{KEY}\n")
+    assert reply_to(model("venice"), HELLO).text == "OK"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("voyage:m", "no provider of chat"), ("ollama", "ollama:MODEL")]
+)
+def test_a_wrong_name_is_explained(provider, name, cause):
+    with pytest.raises(ModelError, match=cause):
+        model(name)
+
+
+@pytest.mark.parametrize("name", EMBEDDING)
+def test_embeddings_keep_their_order_across_batches(provider, name):
+    texts = [f"pump {n} valve {n * 7}" for n in range(2_100)] + [""]
+    provider.faults.append(Fault(429))
+    vectors = hosted.embedder(name, load_config()).embed_passages([Titled("", t) for t in texts])
+    assert [matrix.tolist() for matrix in vectors] == [[embedding(text)] for text in texts]
+
+
+@pytest.mark.parametrize("name", EMBEDDING)
+def test_a_text_over_the_limit_is_split_not_cut(provider, name):
+    provider.input_words = 100
+    text = " ".join(f"Word{n} is here." for n in range(400))
+    (windows,) = hosted.embedder(name, load_config()).embed_passages([Titled("", text)])
+    assert len(windows) >= 12
+    assert windows.sum(axis=0).tolist() == embedding(text)
+
+
+def test_voyage_is_told_queries_from_documents_and_keeps_to_its_token_limit(provider):
+    embedder = hosted.embedder("voyage", load_config())
+    embedder.embed_passages([Titled("", "word " * 2_000)] * 70)
+    embedder.embed_query("pump")
+    assert [call.body["input_type"] for call in provider.posts] == ["document"] * 2 + ["query"]
+
+
+@pytest.mark.parametrize("name", ["venice", "openai"])
+def test_speech_is_transcribed_with_times_after_a_retry(provider, monkeypatch, tmp_path, name):
+    assert hosted.transcriber(load_config()) is None
+    monkeypatch.setenv("TREESHELF_TRANSCRIPTION_MODEL", name)
+    (audio := tmp_path / "memo").write_bytes(b"RIFF sound")
+    provider.faults.append(Fault(503))
+    segments = hosted.transcriber(load_config()).transcribe(audio, "memo.wav")
+    assert segments[0] == Segment("Order more gaskets.", (0.0, 2.5))
+    assert provider.posts[-1].body["file"] == "RIFF sound"
