@@ -89,6 +89,8 @@ def _draw_pdf(
     with _mupdf_lock, open_pdf(request, bookmarks=False) as document:
         if not 1 <= page <= document.page_count:
             return None
+        if not document.is_repaired:  # an index of every page takes longer than drawing one
+            pymupdf.mupdf.pdf_set_page_tree_cache(pymupdf.mupdf.pdf_specifics(document.this), 0)
         try:
             sheet = document[page - 1]
             size = (sheet.rect.width, sheet.rect.height)
