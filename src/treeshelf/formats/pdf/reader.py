@@ -1,35 +1,110 @@
-"""Reads a PDF into blocks."""
+"""Reads a PDF, or an image file, into blocks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pymupdf
 
-from treeshelf.core.blocks import Block, BlockKind, Location, PageInfo, Parse
+from treeshelf.core.blocks import Block, PageInfo, Parse, Problem
 from treeshelf.formats.pdf import ocr_need, opening
+from treeshelf.formats.pdf.annotations import comments_on
+from treeshelf.formats.pdf.assembly import assemble
+from treeshelf.formats.pdf.bookmarks import Bookmark, read_bookmarks
+from treeshelf.formats.pdf.cover import Cover, read_cover
+from treeshelf.formats.pdf.furniture import take_furniture
+from treeshelf.formats.pdf.layout import lay_out
+from treeshelf.formats.pdf.lines import read_sheets
+from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.metadata import author_of, catalog_has, details_of, page_label, title_of
+from treeshelf.formats.pdf.model import Sheet
+from treeshelf.formats.pdf.outline import mark_headings
+from treeshelf.formats.pdf.scans import even_out_sizes, scanned_sheet
+from treeshelf.formats.pdf.typography import Typography
 from treeshelf.formats.request import ReadRequest
+
+MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)
+
+
+@dataclass(slots=True)
+class Extracted:
+    """What is kept of the pages once MuPDF is done with them."""
+
+    pages: list[PageInfo] = field(default_factory=list)
+    sheets: list[Sheet] = field(default_factory=list)
+    comments: dict[int, list[Block]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
 
 
 def read(request: ReadRequest) -> Parse:
-    blocks: list[Block] = []
-    pages = []
+    """Pages in `request.ocr` are read from there. No OCR is run here."""
     with opening.open_pdf(request) as document:
-        bookmarks = document.get_toc()
-        for number, page in enumerate(document, 1):
-            width, height = page.rect.width, page.rect.height
-            found = page.get_text("blocks", flags=pymupdf.TEXT_MEDIABOX_CLIP)
-            text = "".join(block[4] for block in found)
+        extracted = _extract(document, request)
+        bookmarks = _bookmarks(document, extracted.problems)
+        info, details = dict(document.metadata or {}), details_of(document)
+    labels = {page.number: page.label for page in extracted.pages if page.label}
+    blocks, cover, folios = _compose(extracted, bookmarks, labels)
+    return Parse(
+        "pdf",
+        tuple(blocks),
+        title=title_of(info, cover, request.filename),
+        author=author_of(info, cover),
+        pages=tuple(replace(page, label=folios.get(page.number)) for page in extracted.pages),
+        problems=tuple(extracted.problems),
+        details=details,
+    )
+
+
+def _extract(document: pymupdf.Document, request: ReadRequest) -> Extracted:
+    extracted = Extracted()
+    tagged, labelled = catalog_has(document, "StructTreeRoot"), catalog_has(document, "PageLabels")
+    for number in range(1, len(document) + 1):
+        try:
+            page = document[number - 1]
+            sheets, text = read_sheets(page, number, tagged=tagged)
+            label, size = page_label(page) if labelled else None, page.rect
             needs_ocr = ocr_need.needs_ocr(page, text)
-            pages.append(PageInfo(number, page.get_label() or None, width, height, None, needs_ocr))
-            for level, title, target in bookmarks:
-                if target == number:
-                    blocks.append(Block(BlockKind.HEADING, title, (Location(page=number),), level))
-            if number in request.ocr:
-                for line in request.ocr[number].lines:
-                    place = Location(page=number, box=line.box)
-                    blocks.append(Block(BlockKind.PARAGRAPH, line.text, (place,)))
-            elif not ocr_need.is_garbled(text):
-                for block in found:
-                    x0, y0, x1, y1 = pymupdf.Rect(block[:4]) * page.rotation_matrix
-                    box = (x0 / width, y0 / height, x1 / width, y1 / height)
-                    if words := " ".join(block[4].split()):
-                        place = Location(page=number, box=box)
-                        blocks.append(Block(BlockKind.PARAGRAPH, words, (place,)))
-    return Parse("pdf", tuple(blocks), pages=tuple(pages))
+            if comments := comments_on(page, number):
+                extracted.comments[number] = comments
+        except MUPDF_ERRORS:
+            extracted.pages.append(PageInfo(number))
+            message = "This page is damaged and was left out. Export the PDF again to get it."
+            extracted.problems.append(Problem(message, number))
+            continue
+        extracted.pages.append(PageInfo(number, label, size.width, size.height, None, needs_ocr))
+        if number in request.ocr:
+            extracted.sheets.append(scanned_sheet(number, request.ocr[number]))
+        elif not (needs_ocr and ocr_need.is_garbled(text)):
+            extracted.sheets += sheets
+    return extracted
+
+
+def _bookmarks(document: pymupdf.Document, problems: list[Problem]) -> list[Bookmark]:
+    try:
+        return read_bookmarks(document)
+    except MUPDF_ERRORS:
+        problems.append(Problem("The bookmarks are damaged, so the printed headings were used."))
+        return []
+
+
+def _compose(
+    extracted: Extracted, bookmarks: list[Bookmark], labels: Mapping[int, str]
+) -> tuple[list[Block], Cover, dict[int, str]]:
+    """The blocks, what the cover says, and each page's number as printed."""
+    sheets = extracted.sheets
+    even_out_sizes([sheet for sheet in sheets if sheet.scanned])
+    typography = Typography(sheets)
+    take_furniture(sheets, typography.body)
+    drafts, entries = lay_out(sheets, typography)
+    manuscript = Manuscript(drafts, typography, len(extracted.pages))
+    folios = _folios(sheets, labels)
+    cover = read_cover(manuscript)
+    mark_headings(manuscript, bookmarks, entries, folios, cover)
+    return assemble(manuscript, sheets, extracted.comments), cover, folios
+
+
+def _folios(sheets: Sequence[Sheet], labels: Mapping[int, str]) -> dict[int, str]:
+    """The file's own labels, unless they only count its pages and other numbers are printed."""
+    printed = {sheet.page: sheet.folio for sheet in sheets if sheet.folio}
+    if printed and all(label == str(page) for page, label in labels.items()):
+        return printed
+    return dict(labels)

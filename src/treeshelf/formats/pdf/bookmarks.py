@@ -1,0 +1,168 @@
+"""Makes headings of a PDF's bookmarks, each at the block where its title is printed."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pymupdf
+
+from treeshelf.formats.pdf.characters import letters, mend
+from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.matching import Match, Matcher
+from treeshelf.formats.pdf.model import Draft
+
+COUNTER = (
+    r"(?:slide(?: number)?|page|folie|seite|diapositiv[ea]|p[aá]gina|dia|слайд|страница|スライド"
+    r"|幻灯片|投影片|슬라이드|scan|image|img|sheet|bookmark)[ _-]*\d+"
+)
+USELESS = re.compile(
+    rf"(?i){COUNTER}|\d+|_\w+|ole_link\d+|untitled.{{0,4}}|blank page|default section"
+    r"|powerpoint presentation|\S+\.(?:tiff?|jpe?g|png|djvu)"
+)
+COUNTER_PREFIX = re.compile(rf"(?i)^{COUNTER}\s*[:：]\s*")
+
+
+@dataclass(slots=True, eq=False)
+class Bookmark:
+    level: int
+    title: str
+    page: int | None  # None where it leads nowhere
+    y: float | None = None  # points from the top of the page
+    heading: Draft | None = None
+
+
+def read_bookmarks(document: pymupdf.Document) -> list[Bookmark]:
+    """The bookmarks that say something, in the order of the outline."""
+    bookmarks = []
+    pending = [(document.outline, 1)]
+    while pending:
+        item, level = pending.pop()
+        if item is None or not item.this.m_internal:
+            continue
+        pending += [(item.next, level), (item.down, level + 1)]
+        title = COUNTER_PREFIX.sub("", mend(item.title or ""))
+        if title and not USELESS.fullmatch(title) and not item.is_external:
+            page = item.page + 1 if 0 <= item.page < len(document) else None
+            bookmarks.append(Bookmark(level, title, page, item.y if item.y > 0 else None))
+    return bookmarks
+
+
+def place_bookmarks(bookmarks: list[Bookmark], manuscript: Manuscript, matcher: Matcher) -> int:
+    """Returns how many were placed."""
+    last: Draft | None = None
+    for bookmark in bookmarks:
+        if bookmark.page:
+            last = _claim_near(bookmark, bookmark.page, last, manuscript, matcher) or last
+    _mend(bookmarks, manuscript, matcher)
+    _insert_unprinted(bookmarks, manuscript)
+    return sum(bookmark.heading is not None for bookmark in bookmarks)
+
+
+def _claim_near(
+    bookmark: Bookmark, page: int, last: Draft | None, manuscript: Manuscript, matcher: Matcher
+) -> Draft | None:
+    def merit(match: Match) -> float:
+        line = match.draft.lines[0]
+        is_back = (
+            last
+            and last.page == page
+            and manuscript.position(match.draft) < manuscript.position(last)
+        )
+        away = abs(line.top - bookmark.y) if bookmark.y else line.top / 10
+        return match.score - 0.25 * bool(is_back) - 0.3 * min(away / 300, 1)
+
+    # A bookmark set just before a page break leads to the page before its heading.
+    for near, least in ((page, 0.55), (page + 1, 1.05), (page - 1, 1.1)):
+        matches = [
+            m
+            for m in matcher.on_page(bookmark.title, near)
+            if m.score >= least and not m.draft.level
+        ]
+        if matches:
+            return _claim(bookmark, max(matches, key=merit), matcher)
+    return None
+
+
+def _claim(bookmark: Bookmark, match: Match, matcher: Matcher) -> Draft:
+    heading = bookmark.heading = matcher.claim(match, bookmark.level)
+    if letters(heading.text) in letters(bookmark.title):
+        heading.text = bookmark.title  # all that is printed, as its author typed it
+    return heading
+
+
+def _mend(bookmarks: list[Bookmark], manuscript: Manuscript, matcher: Matcher) -> None:
+    """Look for the titles of dead and misdirected bookmarks between their neighbours."""
+    trusted = _in_page_order(bookmarks)
+    pages = {bookmark.page for bookmark in bookmarks}
+    if len(pages) == 1 and len(bookmarks) > 2 and manuscript.page_count > 2:
+        trusted = {bookmark for bookmark in trusted if bookmark.heading}
+    ends, end = [], manuscript.page_count
+    for bookmark in reversed(bookmarks):
+        ends.append(end)
+        end = bookmark.page or end if bookmark in trusted else end
+    start = (0, 0)
+    for bookmark, end in zip(bookmarks, reversed(ends), strict=True):
+        if not bookmark.heading and bookmark not in trusted:
+            bookmark.page = None
+            for draft in matcher.anywhere(bookmark.title):
+                is_free = not draft.level and draft in manuscript.pages[draft.page]
+                if is_free and draft.page <= end and manuscript.position(draft) >= start:
+                    _claim(bookmark, Match(1, draft), matcher)
+                    trusted.add(bookmark)
+                    break
+        if bookmark.heading and bookmark in trusted:
+            start = manuscript.position(bookmark.heading)
+
+
+def _in_page_order(bookmarks: Sequence[Bookmark]) -> set[Bookmark]:
+    """The most bookmarks whose pages never go back, preferring those found in print."""
+    tails: list[tuple[int, int]] = []
+    chains: list[Bookmark] = []
+    before: dict[Bookmark, Bookmark | None] = {}
+    printed_page = 0
+    for bookmark in bookmarks:
+        if bookmark.page is None or (not bookmark.heading and bookmark.page < printed_page):
+            continue
+        printed_page = bookmark.page if bookmark.heading else printed_page
+        length = bisect_right(tails, (bookmark.page, 0))
+        before[bookmark] = chains[length - 1] if length else None
+        tails[length : length + 1], chains[length : length + 1] = [(bookmark.page, 0)], [bookmark]
+    kept, link = set(), chains[-1] if chains else None
+    while link:
+        kept.add(link)
+        link = before[link]
+    return kept
+
+
+def _insert_unprinted(bookmarks: list[Bookmark], manuscript: Manuscript) -> None:
+    """A title that isn't printed goes where its bookmark points, or else just above its child."""
+    nexts: list[Bookmark | None] = []
+    following = None
+    for bookmark in reversed(bookmarks):
+        nexts.append(following)
+        following = bookmark if bookmark.heading else following
+    last: Draft | None = None
+    for index, (bookmark, printed) in enumerate(zip(bookmarks, reversed(nexts), strict=True)):
+        after = printed.heading if printed else None
+        is_parent = index + 1 < len(bookmarks) and bookmarks[index + 1].level > bookmark.level
+        if not bookmark.heading and bookmark.page:
+            bookmark.heading = _insert(bookmark, bookmark.page, last, after, manuscript)
+        elif not bookmark.heading and is_parent:
+            child = bookmarks[index + 1]
+            if page := child.heading.page if child.heading else child.page:
+                bookmark.y = child.heading.lines[0].top if child.heading else child.y
+                bookmark.heading = _insert(bookmark, page, last, after, manuscript)
+        last = bookmark.heading or last
+
+
+def _insert(
+    bookmark: Bookmark, page: int, last: Draft | None, after: Draft | None, manuscript: Manuscript
+) -> Draft:
+    page = max(page, last.page) if last and last.page == page + 1 else page
+    drafts = manuscript.pages[page]
+    start = drafts.index(last) + 1 if last and last.page == page else 0
+    end = drafts.index(after) if after and after.page == page else len(drafts)
+    y = bookmark.y or 0
+    index = next((i for i in range(start, end) if drafts[i].lines[-1].bottom > y), max(start, end))
+    return manuscript.insert_heading(bookmark.title, bookmark.level, page, index)

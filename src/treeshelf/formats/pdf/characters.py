@@ -1,0 +1,55 @@
+"""Mends the characters that fonts hand over, and tells scripts apart."""
+
+import re
+import unicodedata
+
+SOFT_HYPHEN = "\xad"
+UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+LETTER = re.compile(r"[^\W\d_]")
+NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+ACCENTS = dict(
+    zip("¨´ˆ˜ˇ˘˚¸˝", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327\u030b", strict=True)
+)
+ODD = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad¨´ˆ˜ˇ˘˚¸˝\u0300-\u036f\u200b\u200e\u200f\u202a-\u202e"
+    "\u2e80-\u2fdf\ud800-\uf8ff\ufb00-\ufdff\ufe70-\ufeff\ufffd-\uffff]"
+)
+SHAPED = re.compile(
+    "[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+"
+)  # ligatures, joined forms, radicals
+LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ˘˚¸˝])([A-Za-zı])")
+SYMBOL_BULLET = re.compile("^[\x7f-\x9f\ue000-\uf8ff\ufffd](?= |$)")
+UNPRINTED = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ud800-\uf8ff\ufeff\ufffd-\uffff]"
+    "|\xad(?!$)"
+)
+
+
+def mend(text: str) -> str:
+    """One line's text with single spaces, plain letters, and nothing that isn't printed."""
+    text = " ".join(text.split())
+    if not ODD.search(text):
+        return text
+    text = SHAPED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    text = LOOSE_ACCENT.sub(_accented, SYMBOL_BULLET.sub("•", text))
+    return unicodedata.normalize("NFC", " ".join(UNPRINTED.sub("", text).split()))
+
+
+def letters(text: str) -> str:
+    """Letters and digits in lower case: what two printings of one title have in common."""
+    return NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", text).lower())
+
+
+def is_right_to_left(text: str) -> bool:
+    if not RIGHT_TO_LEFT.search(text):
+        return False
+    return 2 * len(RIGHT_TO_LEFT.findall(text)) > len(LETTER.findall(text))
+
+
+def _accented(found: re.Match[str]) -> str:
+    """Older TeX draws an accent and then its letter. An acute before s or t is an apostrophe."""
+    accent, letter = found.groups()
+    joined = unicodedata.normalize("NFC", letter.replace("ı", "i") + ACCENTS[accent])
+    return joined if len(joined) == 1 and found[0] != "´s" else found[0]

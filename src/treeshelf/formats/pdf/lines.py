@@ -1,0 +1,189 @@
+"""Takes a page's text from MuPDF and keeps it as compact lines."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import pymupdf
+
+from treeshelf.formats.pdf.characters import LETTER, mend
+from treeshelf.formats.pdf.fonts import style_of
+from treeshelf.formats.pdf.model import ASCENT, DESCENT, Line, Sheet, Style
+from treeshelf.formats.pdf.rows import settle
+from treeshelf.formats.pdf.spelling import Glyph, needs_respelling, respell
+
+Raw = dict[str, Any]
+
+TEXT_BLOCK, STRUCTURE_BLOCK = 0, 2
+SUPERSCRIPT_FLAG = 1
+HEADING_TAGS = {"H": 1, "H1": 1, "H2": 2, "H3": 3, "H4": 4, "H5": 5, "H6": 6}
+SLANTED = 4  # in place of a number of quarter turns
+NOTE_MARK = re.compile(r"[\d,*†‡]+\s*$")
+WORD_END = re.compile(r"(?:[^\W\d_]{3}|\d)$|[^\W\d_][.,;:)”’]+$")
+WORD = re.compile(r"[^\W\d_]{2}")
+
+
+def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[Sheet], str]:
+    """The page's lines by direction, the main direction first; and its text as the fonts give it."""
+    flags = pymupdf.TEXT_CLIP | pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE
+    text_page = page.get_textpage(flags=flags | (pymupdf.TEXT_COLLECT_STRUCTURE if tagged else 0))
+    content = text_page.extractDICT()  # as if the page had no /Rotate
+    width, height = content["width"], content["height"]
+    raw_lines = list(_raw_lines(content["blocks"], 0))
+    texts = ["".join([span["text"] for span in raw["spans"]]) for raw, _ in raw_lines]
+    by_turns: defaultdict[int, list[Line]] = defaultdict(list)
+    hidden = 0
+    for order, (raw, tag) in enumerate(raw_lines):
+        if texts[order].isspace():
+            continue
+        turns = 0 if raw["dir"][0] > 0.98 else _turns(*raw["dir"])
+        if turns % SLANTED:
+            _turn_upright(raw["spans"], turns, width, height)
+        if line := _line(raw["spans"]):
+            line.order, line.tag = order, tag
+            by_turns[turns].append(line)
+            hidden += not raw["spans"][0]["alpha"]
+    _respell(by_turns.get(0, []), text_page)
+    scanned = 2 * hidden > sum(map(len, by_turns.values()))
+    sheets: list[Sheet] = []
+    for turns in sorted(by_turns, key=lambda key: -sum(len(ln.text) for ln in by_turns[key])):
+        size = (height, width) if turns % 2 else (width, height)
+        sheet = Sheet(number, *size, by_turns[turns], (turns + page.rotation // 90) % 4)
+        sheet.aside, sheet.scanned = bool(sheets), scanned
+        sheets.append(settle(sheet))
+    return sheets, "\n".join(texts)
+
+
+def _respell(lines: list[Line], text_page: pymupdf.TextPage) -> None:
+    """Letter-spaced and right-to-left lines need the place of each character, which is slow."""
+    hard = [line for line in lines if needs_respelling(line.text)]
+    if hard:
+        raw_lines = list(_raw_lines(text_page.extractRAWDICT()["blocks"], 0))
+        for line in hard:
+            spans = raw_lines[line.order][0]["spans"]
+            glyphs = [Glyph(c["c"], c["bbox"][0], c["bbox"][2]) for s in spans for c in s["chars"]]
+            line.text = mend(respell(glyphs, line.style.size)) or line.text
+            line.lead = 0
+
+
+def _raw_lines(blocks: list[Raw], tag: int) -> Iterator[tuple[Raw, int]]:
+    for block in blocks:
+        if block["type"] == TEXT_BLOCK:
+            for raw in block["lines"]:
+                yield raw, tag
+        elif block["type"] == STRUCTURE_BLOCK:
+            yield from _raw_lines(
+                block.get("blocks", []), HEADING_TAGS.get(block.get("std", ""), tag)
+            )
+
+
+def _turns(across: float, down: float) -> int:
+    if abs(down) > 0.98:
+        return 1 if down > 0 else 3
+    return 2 if across < -0.98 else SLANTED
+
+
+def _turn_upright(spans: list[Raw], turns: int, page_width: float, page_height: float) -> None:
+    for span in spans:
+        left, top, right, bottom = span["bbox"]
+        x, y = span["origin"]
+        width, height = page_width, page_height
+        for _ in range(turns):
+            left, top, right, bottom = top, width - right, bottom, width - left
+            x, y, width, height = y, width - x, height, width
+        span["bbox"], span["origin"] = (left, top, right, bottom), (x, y)
+
+
+def _line(spans: list[Raw]) -> Line | None:
+    inked = [span for span in spans if not span["text"].isspace()]
+    if not inked:
+        return None
+    first, last = inked[0], inked[-1]
+    if first is last:
+        style = _style(first)
+        line = _placed(mend(first["text"]), style, first, first["bbox"][0], first["bbox"][2])
+    else:
+        line = _mixed_line(spans, inked)
+    if first["text"][:1] == " " or last["text"][-2:] == "  ":
+        _trim(line, first, last)
+    return line if line.text else None
+
+
+def _style(span: Raw) -> Style:
+    return style_of(span["font"], span["size"], span["flags"], span["char_flags"], span["color"])
+
+
+def _placed(text: str, style: Style, main: Raw, left: float, right: float) -> Line:
+    baseline, size = main["origin"][1], style.size
+    return Line(text, left, right, baseline - ASCENT * size, baseline + DESCENT * size, style)
+
+
+def _trim(line: Line, first: Raw, last: Raw) -> None:
+    """Leave out the room taken by spaces that indent or pad the line."""
+    space = line.style.size * (0.6 if line.style.mono else 0.26)
+    before = space * (len(first["text"]) - len(first["text"].lstrip()))
+    after = space * (len(last["text"]) - len(last["text"].rstrip()))
+    if before + after < line.right - line.left:
+        line.left += before
+        line.right -= after
+
+
+def _mixed_line(spans: list[Raw], inked: list[Raw]) -> Line:
+    styles = [_style(span) for span in inked]
+    left = min(inked[0]["bbox"][0], inked[-1]["bbox"][0])
+    right = max(inked[0]["bbox"][2], inked[-1]["bbox"][2])
+    if styles.count(styles[0]) == len(styles):
+        text = mend("".join([span["text"] for span in spans]))
+        return _placed(text, styles[0], inked[0], left, right)
+    weights: dict[Style, float] = {}
+    for span, style in zip(inked, styles, strict=True):
+        text = span["text"]
+        # Words of code and bare numbers take their look from the text around them.
+        weight = 0.02 if not LETTER.search(text) else 0.1 if style.mono else 1
+        weights[style] = weights.get(style, 0) + weight * len(text)
+    _part_note_marks(inked)
+    text = mend("".join([span["text"] for span in spans]))
+    main = max(weights, key=weights.__getitem__)
+    alike = sum(
+        weight
+        for style, weight in weights.items()
+        if style.bold == main.bold and style.italic == main.italic
+    )
+    if text.isupper():  # small capitals are often made of two sizes of capitals
+        main = max((s for s in weights if s[1:] == main[1:]), key=lambda style: style.size)
+    line = _placed(text, main, inked[styles.index(main)], left, right)
+    line.even = alike >= 0.8 * sum(weights.values())
+    _note_lead(line, spans, inked, styles)
+    return line
+
+
+def _part_note_marks(inked: list[Raw]) -> None:
+    """A raised note mark would otherwise become part of the word or figure beside it."""
+    for before, span in zip(inked, inked[1:], strict=False):
+        if span["flags"] & SUPERSCRIPT_FLAG and NOTE_MARK.match(span["text"]):
+            if WORD_END.search(before["text"][-5:]):
+                span["text"] = f" {span['text']}"
+    first, second = inked[:2]
+    if first["size"] < 0.85 * second["size"] and NOTE_MARK.match(first["text"]):
+        first["text"] += " "
+
+
+def _note_lead(line: Line, spans: list[Raw], inked: list[Raw], styles: list[Style]) -> None:
+    opening, last = None, inked[0]
+    for span, style in zip(inked, styles, strict=True):
+        if style == opening:
+            last = span
+        elif WORD.search(span["text"]):
+            if opening is None:
+                opening, last = style, span
+            elif (
+                not style.mono
+                or opening.mono
+                or not (opening.bold or opening.italic)
+                or last["text"].rstrip()[-1:] in ".:"
+            ):
+                end = next(index for index, other in enumerate(spans) if other is last) + 1
+                line.lead = len(mend("".join([other["text"] for other in spans[:end]])))
+                line.lead_style = opening
+                return

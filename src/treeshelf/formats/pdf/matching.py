@@ -1,0 +1,152 @@
+"""Finds where a title from the bookmarks or the printed contents is printed in the text."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from rapidfuzz.fuzz import ratio
+
+from treeshelf.core.blocks import CELL_SEPARATOR, BlockKind
+from treeshelf.formats.pdf.characters import letters
+from treeshelf.formats.pdf.looks import main_style, stands_out
+from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.model import Draft
+from treeshelf.formats.pdf.numbering import number_of
+
+MAX_TITLE_CHARS = 320
+MAX_PARTS = 4  # drafts that one printed title may be spread over
+CLOSING = ".:)]?!”’\"'：。"
+
+
+class Key(NamedTuple):
+    whole: str
+    bare: str  # without its number
+    number: tuple[str, ...]
+
+
+class Match(NamedTuple):
+    score: float
+    draft: Draft
+    more: int = 0  # following drafts that belong to the title
+    cut: int = 0  # where the title ends, if the draft goes on after it
+
+
+def key_of(text: str) -> Key:
+    text = text[:MAX_TITLE_CHARS]
+    whole, number = letters(text), number_of(text)
+    if not number:
+        return Key(whole, whole, ())
+    return Key(whole, whole[len(letters(text[: number.end])) :] or whole, number.parts)
+
+
+class Matcher:
+    def __init__(self, manuscript: Manuscript) -> None:
+        self._manuscript = manuscript
+        self._keys: dict[str, Key] = {}
+
+    def on_page(self, title: str, page: int) -> list[Match]:
+        """Every place on the page that could be the title's heading."""
+        key = key_of(title)
+        drafts = self._manuscript.pages.get(page, []) if key.whole else []
+        matches = []
+        for index, draft in enumerate(drafts):
+            if draft.kind is not BlockKind.CONTENTS and (match := self._match(key, drafts, index)):
+                matches.append(match._replace(score=match.score + self._prominence(draft)))
+        return matches
+
+    def anywhere(self, title: str) -> list[Draft]:
+        """Drafts that stand out and say just this title, in reading order."""
+        return self._prominent.get(key_of(title).bare, [])
+
+    def claim(self, match: Match, level: int) -> Draft:
+        draft = match.draft
+        if match.cut:
+            self._manuscript.split(draft, match.cut)
+        self._manuscript.absorb(draft, match.more)
+        draft.text = " ".join(draft.text.replace(CELL_SEPARATOR, " ").removeprefix("| ").split())
+        draft.kind, draft.level = BlockKind.HEADING, level
+        return draft
+
+    @cached_property
+    def _prominent(self) -> dict[str, list[Draft]]:
+        found = defaultdict(list)
+        for draft in self._manuscript:
+            is_text = draft.kind in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM, BlockKind.HEADING)
+            if is_text and len(draft.lines) <= 3 and stands_out(draft, self._manuscript.typography):
+                found[self._key(draft).bare].append(draft)
+        return found
+
+    def _key(self, draft: Draft) -> Key:
+        if (key := self._keys.get(draft.text)) is None:
+            key = self._keys[draft.text] = key_of(draft.text)
+        return key
+
+    def _prominence(self, draft: Draft) -> float:
+        typography = self._manuscript.typography
+        larger = min(main_style(draft).size / typography.body.size, 2) - 1
+        in_table = draft.kind in (BlockKind.TABLE_ROW, BlockKind.TABLE_HEADER, BlockKind.CODE)
+        return 0.15 * stands_out(draft, typography) + 0.2 * larger - 0.15 * in_table
+
+    def _match(self, title: Key, drafts: list[Draft], index: int) -> Match | None:
+        draft = drafts[index]
+        key = self._key(draft)
+        if not key.whole:
+            return None
+        if key.whole == title.whole:
+            return Match(1, draft)
+        clash = 0.3 if key.number and title.number and key.number != title.number else 0
+        if title.bare == key.bare or title.whole == key.bare or title.bare == key.whole:
+            return Match(0.93 - clash, draft)
+        if title.whole.startswith(key.whole) or title.bare.startswith(key.bare):
+            if more := self._spread(title, drafts[index : index + MAX_PARTS]):
+                return Match(0.95 - clash, draft, more)
+        for wanted in (title.whole, key.whole[: -len(key.bare)] + title.bare):
+            if key.whole.startswith(wanted) and (cut := _run_in_end(draft, len(wanted))):
+                return Match(0.75 - clash, draft, cut=cut)
+        if len(draft.lines) > 4 or len(key.whole) > 2.5 * len(title.whole) + 12:
+            return None
+        likeness = _likeness(title, key, stands_out(draft, self._manuscript.typography))
+        return Match(likeness - clash, draft) if likeness else None
+
+    def _spread(self, title: Key, drafts: list[Draft]) -> int:
+        """How many more drafts it takes to print all of the title."""
+        first, tail = self._key(drafts[0]), ""
+        for more, draft in enumerate(drafts[1:], 1):
+            tail += self._key(draft).whole
+            if first.whole + tail == title.whole or ratio(first.bare + tail, title.bare) > 94:
+                return more
+        return 0
+
+
+def _likeness(title: Key, printed: Key, prominent: bool) -> float:
+    """Titles get shortened, lose their formulas and are reworded a little."""
+    same_number = bool(title.number) and title.number == printed.number
+    least = 50 if same_number and prominent else 80 if prominent else 90
+    likeness = max(ratio(title.bare, printed.bare), ratio(title.whole, printed.whole)) / 100
+    if likeness >= least / 100:
+        return 0.85 * likeness + 0.1 * same_number
+    short, long = sorted((title.bare, printed.bare), key=len)
+    is_part = long.startswith(short) or long.endswith(short)
+    if prominent and is_part and (len(short) > 0.4 * len(long) or same_number) and len(short) > 1:
+        return 0.6
+    return 0
+
+
+def _run_in_end(draft: Draft, count: int) -> int:
+    """Where a title of `count` letters ends, if the text after it is plainly something else."""
+    text, end = draft.text, 0
+    while count > 0 and end < len(text):
+        count -= len(letters(text[end]))
+        end += 1
+    word_end = end
+    while end < len(text) and text[end] in CLOSING:
+        end += 1
+    if text[end : end + 1].isalnum() and end == word_end and text[end].isascii():
+        return 0
+    first, line_end = draft.lines[0], -1
+    for line in draft.lines[:3]:
+        line_end += len(line.text) + 1
+        if abs(line_end - end) <= 1 and not text[end:].lstrip()[:1].islower():
+            return end
+    is_marked = abs(first.lead - end) <= 2 if first.lead else False
+    return end if is_marked or text[word_end:end].endswith((".", ":")) else 0

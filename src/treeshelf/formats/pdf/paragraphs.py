@@ -1,0 +1,191 @@
+"""Gathers the lines of a column into paragraphs, list items, captions, footnotes and code."""
+
+import re
+from collections.abc import Iterator
+
+from treeshelf.core.blocks import BlockKind
+from treeshelf.formats.pdf.characters import SOFT_HYPHEN, UNSPACED
+from treeshelf.formats.pdf.model import Column, Draft, Line, Style, same_size
+from treeshelf.formats.pdf.numbering import BULLETS, CAPTION, MARKER, is_label, number_of
+from treeshelf.formats.pdf.typography import Typography
+
+SENTENCE_END = re.compile(r"[.!?:;。！？：؟][\"'”’)\]»」]*(?: \d{1,3})?$")
+NOTE_START = re.compile(r"(?:\d{1,3}\.?|[*†‡§¶]+|\(?[a-z]\))\s|[*†‡]")
+CHAR_WIDTH = 0.6  # ems, in a monospaced font
+
+
+def paragraphs_of(lines: list[Line], column: Column, typography: Typography) -> Iterator[Draft]:
+    start = 0
+    for index in range(1, len(lines) + 1):
+        if index == len(lines) or _breaks(lines, start, index, column, typography):
+            yield _draft(lines[start:index], column, typography)
+            start = index
+
+
+def mark_footnotes(drafts: list[Draft], body: Style) -> None:
+    """Small print at the foot of a column, from its first note mark on."""
+    start = len(drafts)
+    while start and drafts[start - 1].style.size < 0.94 * body.size:
+        start -= 1
+    is_note = False
+    for draft in drafts[start:] if start else ():
+        if draft.kind in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM):
+            is_low = draft.lines[0].top > 0.4 * draft.column.sheet.height
+            is_note = is_note or bool(is_low and NOTE_START.match(draft.text))
+            if is_note and not draft.style.bold:
+                draft.kind = BlockKind.FOOTNOTE
+
+
+def joined_text(lines: list[Line], typography: Typography) -> str:
+    parts = [
+        typography.join(line.text, after.text)
+        for line, after in zip(lines, lines[1:], strict=False)
+    ]
+    return "".join(parts) + lines[-1].text
+
+
+def has_room(line: Line, following: Line, right: float) -> bool:
+    """Whether the first word of `following` would have fitted at the end of `line`."""
+    size, text = following.style.size, following.text
+    room = right - line.right
+    if room < 1.5 * size:
+        return False
+    word = 2 if UNSPACED.match(text) else len(text.split(" ", 1)[0])
+    return room > (following.right - following.left) * word / len(text) * 1.15 + 1.2 * size
+
+
+def _draft(lines: list[Line], column: Column, typography: Typography) -> Draft:
+    if not typography.body.mono and all(line.style.mono for line in lines):
+        return Draft(BlockKind.CODE, _code_text(lines), lines, column)
+    text = joined_text(lines, typography) if len(lines) > 1 else lines[0].text
+    if CAPTION.match(text):
+        return Draft(BlockKind.CAPTION, text, lines, column)
+    if MARKER.match(text):
+        if text[0] in BULLETS and text[1:2] not in ("", " "):
+            text = f"{text[0]} {text[1:]}"
+        return Draft(BlockKind.LIST_ITEM, text, lines, column)
+    return Draft(BlockKind.PARAGRAPH, text, lines, column)
+
+
+def _code_text(lines: list[Line]) -> str:
+    margin = min(line.left for line in lines)
+    rows = []
+    for index, line in enumerate(lines):
+        size = line.style.size
+        if index and line.top - lines[index - 1].bottom > size:
+            rows.append("")
+        width = min(CHAR_WIDTH * size, (line.right - line.left) / len(line.text)) or size
+        rows.append(" " * min(round((line.left - margin) / width), 80) + line.text)
+    return "\n".join(rows)
+
+
+def _breaks(
+    lines: list[Line], start: int, index: int, column: Column, typography: Typography
+) -> bool:
+    """Whether `lines[index]` starts a new block, where the current one starts at `start`."""
+    above, line = lines[index - 1], lines[index]
+    size = line.style.size
+    step = line.bottom - above.bottom
+    if above.tag != line.tag or not same_size(size, above.style.size):
+        return above.tag != line.tag or not _runs_on(above, line, step, column)
+    if (above.style.mono or line.style.mono) and not typography.body.mono:
+        in_code = lines[start].style.mono and above.style.mono
+        if in_code and line.style.mono:
+            return step > 3 * size or above.style.bold > line.style.bold and step > 1.5 * size
+        if in_code or not _runs_on(above, line, step, column):
+            return True
+    is_display = size > 1.15 * typography.body.size
+    pitch = max(typography.pitch(size), 1.45 * size if is_display else 0)
+    if step > pitch + (0.4 if column.sheet.scanned else 0.22) * size:
+        return not (step < 2.6 * size and _runs_on(above, line, 0, column))
+    if above.style != line.style and _changes_voice(above, line, column):
+        return True
+    if _opens_item(above, line, column):
+        return True
+    if is_display:
+        return has_room(above, line, column.right) and not _is_balanced(above, line, column)
+    return _ends_paragraph(lines, start, index, column)
+
+
+def _runs_on(above: Line, line: Line, step: float, column: Column) -> bool:
+    """A full line whose sentence plainly goes on, whatever happens to the font."""
+    size = line.style.size
+    return (
+        step < 1.6 * size
+        and above.right - above.left > 10 * size
+        and abs(size - above.style.size) < 0.2 * size
+        and (line.text[0].islower() or above.text[-1] in f",-{SOFT_HYPHEN}")
+        and above.style.bold == line.style.bold
+        and not SENTENCE_END.search(above.text[-9:])
+        and not has_room(above, line, column.right)
+        and not MARKER.match(line.text)
+    )
+
+
+def _changes_voice(above: Line, line: Line, column: Column) -> bool:
+    """A change of weight, slant or colour parts a heading from text, unless it is mid-sentence."""
+    one, other = above.style, line.lead_style or line.style
+    if one == other:
+        return False
+    differs = (one.bold, one.italic, one.color) != (other.bold, other.italic, other.color)
+    if line.text[0].islower() or not (differs or (one.face != other.face and not above.lead)):
+        return False
+    if above.even and not above.lead and one.bold and not other.bold:
+        return True
+    is_short = has_room(above, line, column.right)
+    return is_short or (line.even and not line.lead and bool(SENTENCE_END.search(above.text[-9:])))
+
+
+def _opens_item(above: Line, line: Line, column: Column) -> bool:
+    text = line.text
+    if text[0] in BULLETS:
+        return True
+    if text[0].isalpha() and text[1:3].isalpha() and not line.style.bold:
+        return False
+    number = number_of(text)
+    if not (number or MARKER.match(text)):
+        return False
+    return (
+        bool(SENTENCE_END.search(above.text[-9:]))
+        or has_room(above, line, column.right)
+        or line.left < above.left - 0.8 * line.style.size
+        and bool(MARKER.match(text))
+        or (line.style.bold and bool(number and len(number.parts) > 1))
+    )
+
+
+def _is_balanced(above: Line, line: Line, column: Column) -> bool:
+    """Titles are broken by hand, so a short line of one doesn't end it."""
+    return not is_label(above.text) and not SENTENCE_END.search(above.text[-9:].rstrip(":"))
+
+
+def _ends_paragraph(lines: list[Line], start: int, index: int, column: Column) -> bool:
+    above, line = lines[index - 1], lines[index]
+    size = line.style.size
+    if line.left > above.right or line.right < above.left:
+        return True
+    is_closed = SENTENCE_END.search(above.text[-9:])
+    if not is_closed and (line.text[0].islower() or above.text[-1] in f",-{SOFT_HYPHEN}"):
+        if above.right - above.left > 12 * size or not has_room(above, line, line.right):
+            return False
+    # A quotation or an abstract has a right margin of its own.
+    near = lines[max(start, index - 3) : index + 2]
+    right = max(other.right for other in near)
+    if right - above.left < 0.55 * (column.right - above.left) and index - start < 2:
+        right = column.right
+    if has_room(above, line, right):
+        return True
+    indent = (line.left - above.left) / size
+    if index - start > 1:
+        is_centred = abs(line.left + line.right - above.left - above.right) < size
+        return abs(indent) > 0.7 and (bool(is_closed) or (indent < 0 and not is_centred))
+    return (
+        bool(is_closed)
+        and indent > 0.7
+        and not MARKER.match(above.text)
+        and (
+            index + 1 < len(lines)
+            and lines[index + 1].left < line.left - 0.7 * size
+            and line.right > right - size
+        )
+    )

@@ -1,0 +1,111 @@
+"""Slides: each has a title, and what else is large or bold on it is no heading."""
+
+import re
+from collections import Counter, defaultdict
+
+from treeshelf.core.blocks import BlockKind
+from treeshelf.formats.pdf.characters import LETTER, letters
+from treeshelf.formats.pdf.looks import main_style
+from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.model import RUNNING_KINDS, Draft, Line
+
+TITLE_BAND = 0.25  # share of the slide's height
+CONTINUED = re.compile(r"(?i)\s*(?:\(?cont(?:inued|'d|\.)?\)?|\(?\d+(?:/\d+)?\)?|\b[IV]{1,3})$")
+
+
+def slide_titles(manuscript: Manuscript) -> dict[int, Draft]:
+    """The title of each page that has one; nothing if the document is not a set of slides."""
+    pages = [drafts for drafts in manuscript.pages.values() if drafts]
+    titles = {title.page: title for drafts in pages if (title := _title(drafts))}
+    if len(pages) < 3 or not titles:
+        return {}
+    places = Counter((round(main_style(d).size), d.lines[0].top // 40) for d in titles.values())
+    sheets = [drafts[0].column.sheet for drafts in pages]
+    if sum(sheet.width > 1.2 * sheet.height for sheet in sheets) > 0.8 * len(pages):
+        chars = sum(len(draft.text) for drafts in pages for draft in drafts)
+        is_deck = len(titles) > 0.6 * len(pages) and chars < 1_500 * len(pages)
+    else:
+        is_deck = (
+            len(pages) >= 12
+            and len(titles) > 0.9 * len(pages)
+            and (places.most_common(1)[0][1] > 0.5 * len(pages))
+        )
+    return titles if is_deck else {}
+
+
+def mark_slides(titles: dict[int, Draft], manuscript: Manuscript, *, with_levels: bool) -> None:
+    """Slides that share a title are one section. Dividers and agendas open a part."""
+    parts = _agenda_parts(titles, manuscript) | _dividers(manuscript) if with_levels else {}
+    previous = ""
+    for page, drafts in sorted(manuscript.pages.items()):
+        title = parts.get(page) or titles.get(page)
+        key = letters(CONTINUED.sub("", title.text)) if title else previous
+        is_headed = any(draft.kind is BlockKind.HEADING for draft in drafts)
+        if title and title in drafts and not is_headed and key != previous and page > 1:
+            title.kind = BlockKind.HEADING
+            title.level = (
+                1 if page <= min(parts, default=page) or page in parts else 2
+            ) * with_levels
+        previous = key
+
+
+def _title(drafts: list[Draft]) -> Draft | None:
+    """The largest text at the top, if it is larger than most of the rest."""
+    band = TITLE_BAND * drafts[0].column.sheet.height
+    top = [draft for draft in drafts if draft.lines[0].top < band and _is_worded(draft)]
+    title = max(top, key=lambda draft: round(main_style(draft).size), default=None)
+    if not title:
+        return None
+    size, others = main_style(title).size, [draft for draft in drafts if draft is not title]
+    smaller = sum(len(draft.text) for draft in others if draft.style.size < 0.92 * size)
+    return title if smaller >= 0.7 * sum(len(draft.text) for draft in others) else None
+
+
+def _is_worded(draft: Draft) -> bool:
+    is_short = len(draft.text) < 150 and len(draft.lines) <= 3 and draft.text[0] != "•"
+    return draft.kind in RUNNING_KINDS and is_short and len(LETTER.findall(draft.text)) > 1
+
+
+def _dividers(manuscript: Manuscript) -> dict[int, Draft]:
+    """Slides with nothing but a few words in the middle."""
+    return {
+        page: drafts[0]
+        for page, drafts in manuscript.pages.items()
+        if 1 < page < manuscript.page_count
+        and 0 < len(drafts) <= 2
+        and all(map(_is_worded, drafts))
+        and drafts[0].style.size > 1.1 * manuscript.typography.body.size
+        and TITLE_BAND < drafts[0].lines[0].top / drafts[0].column.sheet.height < 0.7
+    }
+
+
+def _agenda_parts(titles: dict[int, Draft], manuscript: Manuscript) -> dict[int, Draft]:
+    """An agenda that comes back, each time with another line lit up, names the part that follows."""
+    repeats: defaultdict[frozenset[str], list[int]] = defaultdict(list)
+    for page, drafts in manuscript.pages.items():
+        texts = frozenset(
+            line.text for d in drafts if d is not titles.get(page) for line in d.lines
+        )
+        if 2 < len(texts) < 40:
+            repeats[texts].append(page)
+    pages = max(repeats.values(), key=len, default=[])
+    if len(pages) < 3 or pages[-1] - pages[0] < len(pages):
+        return {}
+    lines = {
+        page: [ln for d in manuscript.pages[page] if d is not titles.get(page) for ln in d.lines]
+        for page in pages
+    }
+    seen = Counter((line.text, line.style) for found in lines.values() for line in found)
+    parts = {}
+    for page, found in lines.items():
+        lit = [ln for ln in found if seen[ln.text, ln.style] < len(pages) / 2 and len(ln.text) > 2]
+        if lit and len(lit) < len(found):
+            parts[page] = _reduce_to(min(lit, key=lambda line: line.order), manuscript.pages[page])
+    return parts
+
+
+def _reduce_to(line: Line, drafts: list[Draft]) -> Draft:
+    for draft in drafts:
+        draft.kind = BlockKind.CONTENTS
+    drafts.insert(0, Draft(BlockKind.PARAGRAPH, line.text, [line], drafts[0].column))
+    return drafts[0]

@@ -1,0 +1,95 @@
+"""Spells a line from the places of its characters, where their order or spacing misleads."""
+
+import re
+import unicodedata
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from treeshelf.formats.pdf.characters import RIGHT_TO_LEFT, is_right_to_left
+
+LETTER_SPACED = re.compile(r"(?:[^\W\d_] ){2}(?:\S{1,2} ){2,}\S{1,2}$")
+# Stretches that keep their direction within a line that runs the other way.
+LEFT_TO_RIGHT_RUN = re.compile(r"L(?:[LDNS]*[LD])?|D(?:S?D)*")
+RIGHT_TO_LEFT_RUN = re.compile(r"R(?:[RDNS]*R)?")
+DIRECTIONS = {"L": "L", "R": "R", "AL": "R", "EN": "D", "AN": "D", "CS": "S", "ES": "S"}
+OPENING, CLOSING = "([{", ")]}"
+MIRRORED = str.maketrans(OPENING + CLOSING, CLOSING + OPENING)
+
+
+class Glyph(NamedTuple):
+    text: str
+    left: float
+    right: float
+
+
+def needs_respelling(text: str) -> bool:
+    if not text.isascii() and RIGHT_TO_LEFT.search(text):
+        return True
+    return (
+        text[1:2] == " "
+        and text.isupper()
+        and LETTER_SPACED.match(text) is not None
+        or (
+            text[1:4:2] == "  "
+            and text[2:].islower()
+            and text.replace(" ", "").isalpha()
+            and LETTER_SPACED.match(text) is not None
+        )
+    )
+
+
+def respell(glyphs: list[Glyph], size: float) -> str:
+    if any(RIGHT_TO_LEFT.match(glyph.text) for glyph in glyphs):
+        return _in_reading_order(_clusters(glyphs, size))
+    inked = [glyph for glyph in glyphs if not glyph.text.isspace()]
+    gaps = [after.left - before.right for before, after in pairwise(inked)]
+    if not gaps or median(gaps) > 0.9 * size:
+        return "".join(glyph.text for glyph in glyphs)
+    word_gap = median(gaps) + 0.17 * size
+    return inked[0].text + "".join(
+        " " * (gap > word_gap) + glyph.text for gap, glyph in zip(gaps, inked[1:], strict=True)
+    )
+
+
+def _clusters(glyphs: list[Glyph], size: float) -> list[str]:
+    """Characters from left to right, each with its vowel marks or the rest of its ligature."""
+    bases: list[Glyph] = []
+    marks: list[Glyph] = []
+    for glyph in glyphs:
+        if unicodedata.combining(glyph.text) or (glyph.right - glyph.left < 0.01 * size and bases):
+            marks.append(glyph)
+        elif not glyph.text.isspace():
+            bases.append(glyph)
+    bases.sort(key=lambda glyph: glyph.left + glyph.right)
+    texts = [glyph.text for glyph in bases]
+    for mark in marks if bases else ():
+        x = (mark.left + mark.right) / 2 + (
+            0.1 if unicodedata.combining(mark.text) else -0.1
+        ) * size
+        index = min(range(len(bases)), key=lambda i: max(bases[i].left - x, x - bases[i].right))
+        texts[index] += mark.text.strip()
+    clusters = texts[:1]
+    for (before, after), text in zip(pairwise(bases), texts[1:], strict=True):
+        clusters += [" ", text] if after.left - before.right > 0.14 * size else [text]
+    return clusters
+
+
+def _in_reading_order(clusters: list[str]) -> str:
+    """Undoes the layout of mixed directions, from which a PDF keeps only the result."""
+    runs = RIGHT_TO_LEFT_RUN
+    if is_right_to_left("".join(clusters)):
+        clusters, runs = clusters[::-1], LEFT_TO_RIGHT_RUN
+    kinds = "".join(DIRECTIONS.get(unicodedata.bidirectional(text[0]), "N") for text in clusters)
+    if runs is LEFT_TO_RIGHT_RUN:
+        spans = [
+            (len(kinds) - run.end(), len(kinds) - run.start()) for run in runs.finditer(kinds[::-1])
+        ]
+    else:
+        spans = [run.span() for run in runs.finditer(kinds)]
+    for start, end in spans:
+        clusters[start:end] = clusters[start:end][::-1]
+    text = "".join(clusters)
+    brackets = [char for char in text if char in OPENING + CLOSING]
+    is_backward = len(brackets) > 1 and brackets[0] in CLOSING and brackets[-1] in OPENING
+    return text.translate(MIRRORED) if is_backward else text
