@@ -79,17 +79,19 @@ def _is_name(cell: str) -> bool:
 
 def data_blocks(rows: Sequence[tuple[Sequence[str], tuple[Location, ...]]]) -> list[Block]:
     """A sheet of data: perhaps some title lines, then a header and its rows."""
-    rows = [(cells, where) for cells, where in rows if any(cell.strip() for cell in cells)]
-    margin = min(
-        (next(at for at, cell in enumerate(cells) if cell.strip()) for cells, _ in rows), default=0
-    )
+    rows = [(cells, where) for cells, where in rows if any(map(str.strip, cells))]
     header = header_index([cells for cells, _ in rows])
-    blocks = []
-    for index, (cells, where) in enumerate(rows):
-        if header is not None and index < header:
-            kind, text = BlockKind.PARAGRAPH, row_text(filter(str.strip, cells))
-        else:
-            kind, text = row_kind(index == header), row_text(cells[margin:])
-        if text:
-            blocks.append(Block(kind, text, where))
-    return blocks
+    titles, table = rows[: header or 0], rows[header or 0 :]
+    margin = min((_first_filled(cells) for cells, _ in table), default=0)
+    blocks = [
+        Block(BlockKind.PARAGRAPH, row_text(filter(str.strip, cells)), where)
+        for cells, where in titles
+    ] + [
+        Block(row_kind(index == 0 and header is not None), row_text(cells[margin:]), where)
+        for index, (cells, where) in enumerate(table)
+    ]
+    return [block for block in blocks if block.text]
+
+
+def _first_filled(cells: Sequence[str]) -> int:
+    return next(index for index, cell in enumerate(cells) if cell.strip())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from treeshelf.core.blocks import Block, BlockKind
+from treeshelf.formats.heading_labels import is_bare_label, is_front_or_back_matter
 
 _PLACEHOLDER = re.compile(
     r"(?:untitled|unknown|title|document|doc|presentation|slide|book|sheet|normal|index|none"
@@ -28,4 +29,9 @@ def opening_heading(blocks: Sequence[Block]) -> str | None:
         return None
     first, *others = headings
     is_top = all(other.level > first.level for other in others)
-    return first.text if is_top and (first.level == 1 or first is blocks[0]) else None
+    is_title = is_top and (first.level == 1 or first is blocks[0]) and not _is_section(first.text)
+    return first.text if is_title else None
+
+
+def _is_section(text: str) -> bool:
+    return is_front_or_back_matter(text) or is_bare_label(text)

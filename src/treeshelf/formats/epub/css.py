@@ -14,7 +14,7 @@ Relink = Callable[[str], str | None]
 _URL_FUNCTIONS = frozenset({"url", "src"})
 # These run code, or take addresses as plain strings.
 _DROPPED_FUNCTIONS = frozenset({"expression", "image", "image-set", "-webkit-image-set"})
-_BRACKETS = {"() block": "()", "[] block": "[]", "{} block": "{}"}
+_BRACKETS = {"() block": ("(", ")"), "[] block": ("[", "]"), "{} block": ("{", "}")}
 _STANDARD_NAMES = {"-epub-text-combine": "-webkit-text-combine"}
 _MAX_DEPTH = 32
 

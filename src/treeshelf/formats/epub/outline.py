@@ -64,23 +64,17 @@ def _heading(start: Start, section: Sequence[Block]) -> tuple[Block, int]:
         return Block(BlockKind.HEADING, start.label, (start.place,), start.level), 0
     label = _words(start.label)
     title, printed, used = start.label, "", 0
-    for block in section[:_MAX_TITLE_BLOCKS]:
+    for count, block in enumerate(section[:_MAX_TITLE_BLOCKS], 1):
         words = _words(block.text)
         if block.kind not in _TITLE_KINDS or not words or printed == label:
             break
         printed += words
         if printed in label and (block.kind is BlockKind.HEADING or len(printed) > len(label) / 2):
-            used = section.index(block) + 1
-        elif label in printed and block.kind is BlockKind.HEADING and _are_headings(section, block):
-            used = section.index(block) + 1
-            title = " ".join(part.text for part in section[:used])
+            used = count
+        elif label in printed and all(part.kind is BlockKind.HEADING for part in section[:count]):
+            title, used = " ".join(part.text for part in section[:count]), count
             break
-    place = section[0].locations[0]
-    return Block(BlockKind.HEADING, title, (place,), start.level), used
-
-
-def _are_headings(section: Sequence[Block], last: Block) -> bool:
-    return all(block.kind is BlockKind.HEADING for block in section[: section.index(last)])
+    return Block(BlockKind.HEADING, title, section[0].locations[:1], start.level), used
 
 
 def _nested(section: Sequence[Block], level: int, rank: int, allows_peers: bool) -> list[Block]:

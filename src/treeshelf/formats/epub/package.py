@@ -58,7 +58,7 @@ class Package:
         name = self.follow(self._name, href.replace("#", "%23").replace("?", "%3F"))
         if name not in self.archive:
             name = self.follow(self._name, href)
-        if name not in self.archive:
+        if name not in self.archive or not href:
             return None
         return next((item for item in self.manifest.values() if item.name == name), Item(name, ""))
 

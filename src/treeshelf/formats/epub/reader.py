@@ -51,6 +51,7 @@ class _Book:
         self._chapters: dict[str, PageInfo] = {}
         self._targets: dict[tuple[str, str], _Position] = {}  # by member and fragment
         self._page_marks: list[tuple[_Position, str]] = []
+        unreadable = 0
         for number, entry in enumerate(package.spine, 1):
             page = PageInfo(number, href=package.href(entry.item.name))
             self.pages.append(page)
@@ -58,9 +59,10 @@ class _Book:
                 self._read_chapter(entry.item, page)
             except UnreadableError:
                 fault = "damaged" if entry.item.name in package.archive else "missing"
+                unreadable += fault == "damaged"
                 message = f"Chapter {number} ({page.href}) is {fault}, so it was left out."
                 self.problems.append(Problem(f"{message} Add a complete copy to get it.", number))
-        if package.encryption.scheme and 2 * len(self.problems) >= len(self.pages):
+        if package.encryption.scheme and 2 * unreadable >= len(self.pages):
             raise package.encryption.refusal()  # some shops encrypt without listing what
         if not self._chapters:
             raise UnreadableError(

@@ -1,12 +1,15 @@
 """Finds a printed table of contents that its markup does not declare."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from treeshelf.core.blocks import BlockKind
 from treeshelf.formats.html.flow import Piece
+from treeshelf.formats.markup import text_of
+from treeshelf.formats.wording import one_line
 
 _MIN_ENTRIES = 5
+_MAX_LINKS = 5  # looked at in one entry
 _MIN_LINKED_SHARE = 0.6  # of an entry's letters; numbers before and after are often not linked
 
 
@@ -23,11 +26,9 @@ def _is_entry(piece: Piece, within_page: bool) -> bool:
     if piece.kind in {BlockKind.HEADING, BlockKind.CODE, BlockKind.FOOTNOTE}:
         return False
     linked = 0
-    for link in piece.element.iter("a"):
+    for link in islice(piece.element.iter("a"), _MAX_LINKS):
         href = link.get("href", "")
-        if href.startswith("#") or (href and not within_page and ":" not in href):
-            if (words := " ".join("".join(link.itertext()).split())) in piece.text:
-                linked += sum(map(str.isalpha, words))
-            if linked > len(piece.text):
-                break
+        is_inner = href.startswith("#") or (href and not within_page and ":" not in href)
+        if is_inner and (words := one_line(text_of(link))) in piece.text:
+            linked += sum(map(str.isalpha, words))
     return linked > 0 and linked >= _MIN_LINKED_SHARE * sum(map(str.isalpha, piece.text))

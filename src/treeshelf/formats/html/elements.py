@@ -26,6 +26,7 @@ _UNREAD_TAGS = names(
     canvas noembed noframes desc metadata defs annotation annotation-xml del"""
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_INLINE_STYLE = re.compile(r"display\s*:\s*(?:-\w+-)?inline", re.I)
 _NOTE_ROLES = names("footnote footnotes endnote endnotes rearnote rearnotes")
 _MARGIN_CLASSES = names("pagenum pageno lnum linenum lineno linenos")
 _MAX_CELL_CHARS = 2_000
@@ -66,6 +67,8 @@ def heading_level(element: Element) -> int:
 
 
 def starts_block(element: Element) -> bool:
+    if element.tag == "div":
+        return _INLINE_STYLE.search(element.get("style", "")) is None
     is_svg_text = element.tag == "text"
     return element.tag in BLOCK_TAGS or is_svg_text or element.get("role") == "heading"
 

@@ -165,8 +165,10 @@ class _Page:
             return True
         if main.tag == "main" or main.get("role") == "main":
             return sibling in self._holds_title and main not in self._holds_title
-        if sibling in self._holds_title or sibling.tag in HEADING_TAGS:
-            return main not in self._holds_title or sibling.tag == main.tag == "section"
+        if (
+            sibling in self._holds_title or sibling.tag in HEADING_TAGS
+        ) and main not in self._holds_title:
+            return True
         is_alike = (sibling.tag, sibling.get("class")) == (main.tag, main.get("class"))
         if is_alike and self._linked[sibling] < self._chars[sibling] / 3:
             return True
@@ -177,7 +179,9 @@ def _is_marked_main(element: Element) -> bool:
     if element.tag == "main" or element.get("role") == "main":
         return True
     is_named = not _MAIN_CLASSES.isdisjoint(element.get("class", "").split())
-    return is_named or element.get("itemprop") == "articleBody"
+    if not is_named and element.get("itemprop") != "articleBody":
+        return False
+    return not any("comment" in item.get("class", "") for item in element.iterancestors("li"))
 
 
 def _is_site_name(heading: Element) -> bool:

@@ -19,6 +19,7 @@ _TYPED_BULLET = re.compile(r"[•·▪◦‣\uf0a7\uf0b7]\s*|[-–*]\s+")
 _CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|tabelle|abbildung|tableau|图|表)\s*\d", re.I)
 _PAGE_REFERENCE = re.compile(r"(?:\t|\.{4}|…)\s*\d{1,4}$")
 _CHECK_BOXES = ("□", "☐", "❑")
+_OPENING = 12  # paragraphs, among which the title stands
 _MIN_CONTENTS_ENTRIES = 3
 
 
@@ -30,9 +31,11 @@ def compose(
     listed = _label_typed_contents(kept)
     body = _body_look(kept)
     printed = _printed_title(kept, body)
+    kept[:_OPENING] = [
+        replace(p, role=Role(is_title=True)) if p in printed else p for p in kept[:_OPENING]
+    ]
     for index, level in _handmade_levels(kept, body, listed).items():
-        if kept[index] not in printed:
-            kept[index] = replace(kept[index], role=Role(BlockKind.HEADING, level))
+        kept[index] = replace(kept[index], role=Role(BlockKind.HEADING, level))
     blocks = list(map(block_of, kept))
     stored_title = meaningful(stored_title)
     # A stored title is often left over from the file that this one was copied from.
@@ -108,7 +111,9 @@ def _body_look(paragraphs: Sequence[Paragraph]) -> Run:
 
 def _printed_title(paragraphs: Sequence[Paragraph], body: Run) -> list[Paragraph]:
     """The opening paragraphs in the title style, or else those printed larger than any other."""
-    opening = [each for each in paragraphs[:12] if len(each.text) <= 2 * labels.MAX_HEADING_CHARS]
+    opening = [
+        each for each in paragraphs[:_OPENING] if len(each.text) <= 2 * labels.MAX_HEADING_CHARS
+    ]
     if styled := [each for each in opening if each.role.is_title]:
         return styled[:1]
     size = max((each.size for each in paragraphs), default=0)
@@ -153,8 +158,9 @@ def _handmade_levels(
             rank = _rank(each)
             while open_ranks and not _outranks(open_ranks[-1], rank):
                 open_ranks.pop()
-            open_ranks.append(rank)
-            levels[index] = base + len(open_ranks)
+            levels[index] = base + len(open_ranks) + 1
+            if not labels.CONTENTS_TITLE.fullmatch(_stem(each)):
+                open_ranks.append(rank)
     return levels
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from treeshelf.formats.heading_labels import division_rank
 from treeshelf.formats.wording import visible
@@ -11,6 +12,9 @@ from treeshelf.formats.wording import visible
 _PAGE_FOOTER = re.compile(r"\[Page [0-9ivx]+\]$")
 _RUNNING_HEADER = re.compile(r"(?:RFC:? ?\d+|Internet.Draft)\b|.*\S {3,}\S.*\d{4}$", re.I)
 _MIN_REPEATS = 3
+
+SENTENCE_END = re.compile(r"""[.!?:。！？…]["'”’)」』]*$""")
+MAX_WRAP_WIDTH = 130  # a longer line is a whole paragraph
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +49,7 @@ def split_runs(text: str) -> list[Run]:
         gap = line.number - 1 - (last.lines[-1].number if last else -2)
         if last and line.number in furniture:
             last.furniture.append(line)
-        elif last and (gap == 0 or _continues_over_page(last, line)):
+        elif last and (_continues(last, line) if gap == 0 else _continues_over_page(last, line)):
             last.lines.append(line)
         else:
             runs.append(Run([line], 1 if last and last.furniture else gap))
@@ -56,6 +60,16 @@ def _line(number: int, source: str) -> Line:
     source = visible(source.replace("\f", "")).expandtabs().rstrip()
     text = source.lstrip()
     return Line(number, text, len(source) - len(text))
+
+
+def _continues(run: Run, line: Line) -> bool:
+    """False where a text that leaves no blank lines starts a paragraph or a chapter."""
+    last = run.lines[-1]
+    is_ended = SENTENCE_END.search(last.text[-8:]) is not None
+    if last.width > MAX_WRAP_WIDTH and is_ended:
+        return False
+    is_chapter = is_ended and division_rank(line.text) is not None and line.width < 50
+    return not is_chapter or division_rank(last.text) is not None
 
 
 def _continues_over_page(run: Run, line: Line) -> bool:
@@ -69,7 +83,7 @@ def _continues_over_page(run: Run, line: Line) -> bool:
 def _furniture(lines: list[Line], breaks: list[int]) -> set[int]:
     """An RFC's footers and headers, and any line that keeps recurring beside a form feed."""
     found = set()
-    for line, following in zip(lines, [*lines[1:], None], strict=True):
+    for line, following in zip_longest(lines, lines[1:]):
         if _PAGE_FOOTER.search(line.text):
             found.add(line.number)
             if following and _RUNNING_HEADER.match(following.text):

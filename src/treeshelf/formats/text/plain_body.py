@@ -6,20 +6,18 @@ from itertools import pairwise
 
 from treeshelf.core.blocks import Block, BlockKind, Location
 from treeshelf.formats import wording
-from treeshelf.formats.text.lines import Line, Run
+from treeshelf.formats.text.lines import MAX_WRAP_WIDTH, SENTENCE_END, Line, Run
 
 _LIST_MARKER = re.compile(r"(?:([-*+•·◦▪]|o(?=  ))|\d{1,3}[.)]|\(?[a-z]\)|\(\d{1,2}\))\s+(?=\S)")
 _ALIGNED = re.compile(r"[^\s.:?!] {3,}\S|[|+][-=+|]{2}|^\||[{};]$|[─│┌└]")
 _WRAPPED_HYPHEN = re.compile(r"(?<=\w-)\n(?=\w)|(?<=\w—)\n")
-_SENTENCE_END = re.compile(r"""[.!?:。！？…]["'”’)」』]*$""")
-_MAX_WRAP_WIDTH = 130  # a longer line is a whole paragraph
 _MIN_WRAP_WIDTH = 60
 
 
 def wrap_width(runs: Sequence[Run]) -> int:
     """The column at which the text's paragraphs are wrapped."""
     widths = sorted(line.width for run in runs for line in run.lines[:-1])
-    return max(_MIN_WRAP_WIDTH, min(widths[len(widths) * 3 // 4] if widths else 0, _MAX_WRAP_WIDTH))
+    return max(_MIN_WRAP_WIDTH, min(widths[len(widths) * 3 // 4] if widths else 0, MAX_WRAP_WIDTH))
 
 
 def block_of(kind: BlockKind, text: str, lines: Sequence[Line], level: int = 0) -> Block:
@@ -48,7 +46,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _is_preformatted(lines: Sequence[Line]) -> bool:
-    if any(line.width > _MAX_WRAP_WIDTH for line in lines) or _LIST_MARKER.match(lines[0].text):
+    if any(line.width > MAX_WRAP_WIDTH for line in lines) or _LIST_MARKER.match(lines[0].text):
         return False
     aligned = [line for line in lines if _ALIGNED.search(line.text)]
     is_prose = all(
@@ -62,12 +60,12 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[list[Line]]:
     widest = max(line.width for line in lines)
     group = [lines[0]]
     for before, line in pairwise(lines):
-        is_ended = _SENTENCE_END.search(before.text) is not None
+        is_ended = SENTENCE_END.search(before.text) is not None
         is_short = before.width < 0.75 * widest
         is_item = _LIST_MARKER.match(line.text) and (
             is_ended or is_short or _LIST_MARKER.match(group[0].text)
         )
-        is_whole_line = widest > _MAX_WRAP_WIDTH and not line.text[0].islower()
+        is_whole_line = widest > MAX_WRAP_WIDTH and not line.text[0].islower()
         is_indented = line.indent > before.indent and not _LIST_MARKER.match(group[0].text)
         is_new = is_ended and (before.text[-1] > "\u3000" or (is_indented and len(lines) > 12))
         if is_item or is_whole_line or is_new:

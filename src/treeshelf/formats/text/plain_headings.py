@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treeshelf.formats import heading_labels as labels
-from treeshelf.formats.text.lines import Line, Run
+from treeshelf.formats.text.lines import MAX_WRAP_WIDTH, Line, Run
 
 _RULE = re.compile(r"([=\-~*^+#_─═])\1{2,}")
 _MARKED = re.compile(r"(#{1,6}|={2,6}) +(\w.*?)[ #=]*")
@@ -156,7 +156,7 @@ def _numbered_title(run: Run) -> list[Line]:
     if not number or len(first.text) > labels.MAX_HEADING_CHARS or first.text[-1] in ",;。":
         return []
     words = first.text.split()
-    is_sentence = first.text[-1] in ".:" and len(words) > 5 and not first.text.isupper()
+    is_sentence = _is_sentence(first.text)
     is_code = re.search(r"\S {3,}\S.* {3,}\S| = |[|{}]", first.text)
     if is_sentence or is_code or not any(map(str.isalpha, first.text[2:])):
         return []
@@ -168,6 +168,12 @@ def _numbered_title(run: Run) -> list[Line]:
         return [] if rest[0].text.endswith(_SENTENCE_ENDS) else run.lines
     stands_out = first.width < 0.7 * rest[0].width and not labels.section_number(rest[0].text)
     return [first] if stands_out and not rest[0].text[0].islower() else []
+
+
+def _is_sentence(text: str) -> bool:
+    words = text.split()
+    lower = sum(word.islower() for word in words if len(word) > 3)
+    return text[-1] in ".:" and len(words) > 5 and lower > 1
 
 
 def _follows(before: tuple[int, ...], number: tuple[int, ...]) -> bool:
@@ -205,7 +211,7 @@ class _BareLines:
             return peer if self._evidence & {"number", "division"} or text.isupper() else None
         if labels.entry_key(text) in self._listed or (self._is_body_indented and line.indent == 0):
             depth = len(labels.section_number(text))
-            is_title = re.match(r"\w", text) and "   " not in text
+            is_title = re.match(r"\w", text) and "   " not in text and not _is_sentence(text)
             return (("number", depth) if depth > 1 else peer) if is_title else None
         return self._style_by_looks(index, text)
 
@@ -231,7 +237,12 @@ class _BareLines:
             return index + 1 < len(self._runs)
         is_outdented = self._is_body_indented and first.indent == 0 < rest[0].indent
         is_capitals = first.text.isupper() and not rest[0].text.isupper()
-        return (is_outdented or is_capitals) and first.width < 50 and not rest[0].text[0].islower()
+        is_over_paragraph = rest[0].width > MAX_WRAP_WIDTH
+        return (
+            (is_outdented or is_capitals or is_over_paragraph)
+            and first.width < 50
+            and not rest[0].text[0].islower()
+        )
 
     def _leads_into_prose(self, index: int) -> bool:
         own = self._runs[index].lines[1:]

@@ -22,7 +22,16 @@ _OPTION = re.compile(r":[\w-]+:(?: |$)")
 _ROLE = re.compile(r":[\w:.+-]+:`[~!]?(.*?)(?:\s*<[^<>]*>)?`", re.S)
 # The directives that docutils reads well enough. Every other one is read by `_AnyDirective`.
 _NATIVE = {"list-table", "csv-table", "table", "figure", "image", "replace", "unicode", "rubric"}
-_LITERAL = {"code", "code-block", "sourcecode", "doctest", "testcode", "math", "productionlist"}
+_LITERAL = {
+    "code",
+    "code-block",
+    "sourcecode",
+    "doctest",
+    "testcode",
+    "math",
+    "productionlist",
+    "parsed-literal",
+}
 _UNREAD = {
     *("raw", "include", "literalinclude", "toctree", "contents", "index", "meta", "highlight"),
     *("role", "default-role", "sectnum", "module", "currentmodule", "tabularcolumns", "date"),
@@ -45,7 +54,7 @@ class _AnyDirective(Directive):
         content.disconnect()  # or deleting its options would shift the lines of the whole file
         first_line = self.block_text.partition("\n")[0].partition("::")[2].strip()
         if first_line and (name in _WITH_CLASS_ARGUMENT or name in _LITERAL - {"math"}):
-            del content[:1]
+            content.trim_start()
         head = next((at for at, line in enumerate(content) if not line), len(content))
         for at in reversed(range(head)):
             if _OPTION.match(content[at].strip()) and "`" not in content[at]:

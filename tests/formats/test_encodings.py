@@ -1,0 +1,61 @@
+import pytest
+from support.reading import texts
+
+ENGLISH = "The keeper looked over the mast while others saw to the batteries. " * 9
+SAMPLES = [
+    ("cp1252", "The “crème brûlée” costs €7 – a bargain."),
+    ("cp1252", "It’s a naïve café owner."),
+    ("cp1252", "Grüße aus München, die Straße ist naß."),
+    ("cp1252", "Perché la città è così bella?"),
+    ("cp1250", "Zażółć gęślą jaźń, proszę państwa, to jest łatwe."),
+    ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy."),
+    ("cp1251", "Привет, как твои дела сегодня?"),
+    ("koi8-r", "Сегодня хорошая погода, и мы идём гулять."),
+    ("cp1253", "Καλημέρα, τι κάνεις σήμερα το πρωί;"),
+    ("cp1254", "Bugün hava çok güzel, dışarı çıkalım mı?"),
+    ("cp1255", "שלום לכולם, מה שלומכם היום בבוקר?"),
+    ("gbk", "会议记录：明天下午开会。"),
+    ("big5", "會議記錄：明天下午開會。"),
+    ("shift_jis", "会議は明日の午後です。"),
+    ("euc_jp", "会議は明日の午後です。"),
+    ("iso2022_jp", "会議は明日の午後です。"),
+    ("euc_kr", "회의는 내일 오후입니다."),
+    *((wide, "Signal to Tromsø 🌿.") for wide in ("utf-8-sig", "utf-16", "utf-32")),
+    *((bare, "Привет, как твои дела?") for bare in ("utf-16-le", "utf-16-be", "utf-32-le")),
+]
+
+
+@pytest.mark.parametrize(("encoding", "text"), SAMPLES)
+@pytest.mark.parametrize("around", ["", ENGLISH], ids=["short", "within English"])
+def test_the_encoding_is_found(read_file, encoding, text, around):
+    assert text in texts(read_file("a.txt", f"{around}\n\n{text}\n".encode(encoding)))
+
+
+def test_windows_characters_pasted_into_utf8(read_file):
+    content = "Déjà vu à Besançon: ".encode() + "it’s so.".encode("cp1252")
+    assert texts(read_file("a.txt", content)) == ["Déjà vu à Besançon: it’s so."]
+
+
+def test_a_declared_charset_settles_what_the_bytes_cannot(read_file):
+    assert texts(read_file("a.txt", "Ş".encode("cp1254"), charset="windows-1254")) == ["Ş"]
+
+
+@pytest.mark.parametrize("actual", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("declared", ["utf-8", "iso-8859-1", "utf-16", "nonsense", "rot13"])
+def test_a_wrong_declaration_is_overruled(read_file, actual, declared):
+    page = f'<html><meta charset="{declared}"><p>The dérailleur’s wheel</p>'
+    assert texts(read_file("a.html", page.encode(actual))) == ["The dérailleur’s wheel"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.rst", "a.html"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_line_ends_and_marks_change_nothing(read_file, name, line_end, encoding):
+    clean = "Café\n====\n\nOpen, at dawn\nand, at dusk.\n"
+    assert read_file(name, clean.replace("\n", line_end).encode(encoding)) == read_file(name, clean)
+
+
+def test_no_text_holds_what_a_database_refuses(read_file):
+    tree = r'{"name": "T\u0000\ud800", "children": [{"name": "a\u0000b\udc00"}]}'
+    parse = read_file("a.json", tree)
+    assert (parse.title, texts(parse)) == ("T", ["ab"])
