@@ -16,6 +16,7 @@ ROWS = [
         "Name\tPrice\nRope, thin\t1,5\nTar\t2,0\n",
         "Name|Price\nRope, thin|1,5\nTar|2,0\n",
         "sep=;\nName;Price\nRope, thin;1,5\nTar;2,0\n",
+        "```csv\nName;Price\nRope, thin;1,5\nTar;2,0\n```\n",
         '"Name", "Price"\n"Rope,\nthin", "1,5"\n"Tar", "2,0"\n',
         "\n;;;\n;Name;Price;\n\n;Rope, thin;1,5;\n;Tar;2,0;\n;;;\n",
     ],

@@ -1,6 +1,6 @@
 import pytest
 from support.office_files import cell, docx_bytes, paragraph, run, style, table
-from support.reading import kinds_and_texts, outline, texts
+from support.reading import kinds_and_texts, outline, texts, zipped
 
 PROSE = paragraph("The ferry left at dawn and came back with the evening tide, as it always does.")
 
@@ -55,7 +55,8 @@ def test_typed_contents_name_the_headings(read_file):
 
 def test_automatic_numbers(read_file):
     levels = "".join(
-        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/>'
+        f'<w:numFmt w:val="{kind}"/><w:lvlText w:val="{text}"/></w:lvl>'
         for depth, (kind, text) in enumerate(
             [("decimal", "%1."), ("lowerLetter", "%1(%2)"), ("bullet", "o")]
         )
@@ -107,7 +108,8 @@ def test_tracked_changes_are_accepted(read_file):
     body = (
         paragraph(
             f"{run('Serve ')}<w:del><w:r><w:delText>eels</w:delText></w:r></w:del>"
-            f"<w:ins>{run('figs ')}</w:ins><w:moveFrom>{run('late')}</w:moveFrom>{run('hush', '<w:vanish/>')}",
+            f"<w:ins>{run('figs ')}</w:ins><w:moveFrom>{run('late')}</w:moveFrom>"
+            f"{run('hush', '<w:vanish/>')}",
             properties="<w:rPr><w:del/></w:rPr>",
         ),
         paragraph(f"<w:moveTo>{run('late')}</w:moveTo>"),
@@ -132,3 +134,15 @@ def test_text_boxes_come_once_and_notes_follow_their_paragraph(read_file):
         *(("paragraph", "Board[1]"), ("footnote", "[1] At noon.")),
         *(("paragraph", "Mind the step."), ("furniture", "Draft")),
     ]
+
+
+def test_html_that_an_exporter_left_for_word_to_convert(read_file):
+    link = '<Relationships><Relationship Id="c" Target="c.html"/></Relationships>'
+    members = {
+        "word/document.xml": '<document><body><altChunk id="c"/><altChunk/></body></document>',
+        "word/_rels/document.xml.rels": link,
+        "word/c.html": "<h2>Oars</h2><p>Row.</p>",
+    }
+    parse = read_file("a.docx", zipped(members))
+    assert kinds_and_texts(parse) == [("heading", "Oars"), ("paragraph", "Row.")]
+    assert len(parse.problems) == 1

@@ -59,3 +59,7 @@ def test_no_text_holds_what_a_database_refuses(read_file):
     tree = r'{"name": "T\u0000\ud800", "children": [{"name": "a\u0000b\udc00"}]}'
     parse = read_file("a.json", tree)
     assert (parse.title, texts(parse)) == ("T", ["ab"])
+
+
+def test_terminal_colours_are_not_text(read_file):
+    assert texts(read_file("a.txt", "It \x1b[1;32mpassed\x1b[0m.")) == ["It passed."]

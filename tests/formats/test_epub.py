@@ -90,3 +90,8 @@ def test_a_leftover_rights_file_is_not_drm(read_file):
         {"a.xhtml": "<p>Free.</p>", "b.xhtml": None}, files={"META-INF/rights.xml": "<r/>"}
     )
     assert texts(read_file("a.epub", book)) == ["Free."]
+
+
+def test_notes_hidden_for_pop_ups_are_read(read_file):
+    body = '<p>Tar.</p><aside epub:type="footnote" hidden="">From pine.</aside>'
+    assert texts(read_file("a.epub", epub_bytes({"a.xhtml": body})), "footnote") == ["From pine."]

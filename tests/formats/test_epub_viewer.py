@@ -41,7 +41,8 @@ def test_chapters_follow_the_spine(write):
 
 def test_every_anchor_names_the_element_with_its_text(write):
     body = (
-        'Loose<h1>Oars</h1><p id="x">One</p><p id="x">Two</p><p id="ts-1">Three</p><ul><li>Four</li></ul>'
+        'Loose<h1>Oars</h1><p id="x">One</p><p id="x">Two</p><p id="ts-1">Three</p>'
+        "<ul><li>Four</li></ul>"
         "<table><tr><td>Five</td><td>Six</td></tr></table><form>Seven</form><pre>Eight</pre>"
     )
     path = write({"Text/a.xhtml": body})
@@ -57,8 +58,10 @@ def test_every_anchor_names_the_element_with_its_text(write):
 
 def test_the_book_s_look_is_kept(write):
     body = (
-        '<p style="color: red" epub:type="z3998:verse"><ruby>草<rt>くさ</rt></ruby></p><img src="../img/a%20b.png"/>'
-        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" viewBox="0 0 6 8">'
+        '<p style="color: red" epub:type="z3998:verse"><ruby>草<rt>くさ</rt></ruby></p>'
+        '<img src="../img/a%20b.png"/>'
+        '<svg xmlns="http://www.w3.org/2000/svg" '
+        'xmlns:xlink="http://www.w3.org/1999/xlink" viewBox="0 0 6 8">'
         '<image xlink:href="../img/a%20b.png"/></svg>'
         '<m:math xmlns:m="http://www.w3.org/1998/Math/MathML"><m:mi>x</m:mi></m:math>'
         '<a href="../b.xhtml#n%C3%A9">note</a>'
@@ -114,7 +117,7 @@ def test_css_cannot_close_its_element(write):
 def test_resources_are_safe_too(write):
     files = {
         "OEBPS/css/s.css": "a{b:url(../img/a%20b.png);c:url(http://forbidden.test)}",
-        "OEBPS/a.svg": '<svg onload="forbidden()"><script>forbidden()</script><path d="M0 0"/></svg>',
+        "OEBPS/a.svg": '<svg onload="forbidden()"><script>run()</script><path d="M0 0"/></svg>',
     }
     path = write({"a.xhtml": ""}, files=files | PICTURE)
     assert epub.resource(path, "img/a b.png", LIMITS) == (b"\x89PNG", "image/png")

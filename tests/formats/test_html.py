@@ -10,7 +10,8 @@ def test_every_kind_of_block(read_file):
         "a.html",
         """<title>Gears | Cycle Club</title><script>var popup = 1</script><h1>Gears</h1>
         <p>The <b>jock</b>ey&nbsp;wheel<sup><a href="#n1">1</a></sup> <del>hums</del> squeaks.
-        <p hidden>Unseen<h2>Care<a href="#care">¶</a></h2><ol start="3" type="a"><li><p>Oil<li>Wipe</ol>
+        <p hidden>Unseen<h2>Care<a href="#care">¶</a></h2>
+        <ol start="3" type="a"><li><p>Oil<li>Wipe</ol>
         <pre>if dry:\n    <span class="comment">oil()</span></pre>
         <table><caption>Sizes</caption><tr><th>Kind<th>Teeth<th>Cost<tr><td rowspan="2">Road
         <td>11<td>4<tr><td colspan="2">sold<br>out</table>
@@ -37,7 +38,7 @@ def test_every_kind_of_block(read_file):
         "<div><ul>{links}</ul></div><div class='has-sidebar'><div>{article}</div>"
         "<div id='sidebar'>{other}</div></div>",
         "<article>{article}</article><section id='comments'><h3>9 comments</h3><ol>"
-        "<li class='comment'><div class='entry-content'>{other}{other}{other}{other}{other}</div></ol>",
+        "<li class='comment'><div class='entry-content'>{other}{other}{other}{other}</div></ol>",
         "<table><tr><td><ul>{links}</ul><td>{article}</table>",
         "<form><div class='cookie-notice'>{other}</div>{article}</form>",
     ],
@@ -77,3 +78,21 @@ def test_sloppy_markup_loses_nothing(read_file):
 def test_an_inline_div_does_not_split_a_sentence(read_file):
     page = "<li>Read <div style='display: inline-block'>this</div> first."
     assert texts(read_file("a.html", page)) == ["• Read this first."]
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    ["<div hidden>{}</div>", "<div class='tone-comment'>{}</div>", "<noscript>{}</noscript>"],
+)
+def test_an_article_is_kept_whatever_wraps_it(read_file, wrapper):
+    page = f"<h1>Ferry</h1><p>{PROSE * 3}</p>" + wrapper.format(f"<p>{PROSE}</p>" * 5)
+    assert texts(read_file("a.html", page)).count(PROSE) == 5
+
+
+def test_a_page_saved_as_a_web_archive(read_file):
+    archive = (
+        'MIME-Version: 1.0\r\nContent-Type: multipart/related; boundary="b"\r\n\r\n--b\r\n'
+        "Content-Type: text/html; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n"
+        "\r\n<h1>Caf=C3=\r\n=A9</h1>\r\n--b--\r\n"
+    )
+    assert outline(read_file("export.doc", archive)) == [(1, "Café")]

@@ -30,12 +30,16 @@ MARKUP = (
     "</tr></table><pre>x\n y</pre><math><mfrac><mi>a</mi><mn>2</mn></mfrac></math>"
 )
 SAMPLES = {
-    "a.txt": "Contents\n\n1. Oars .... 2\n\n1. Oars\n\nRow on,\nand on.\n\f\nCHAPTER II\n\nNets\n----\n- a\n",
-    "a.md": "---\ntitle: T\n---\n# Oars\n\n1. a[^1]\n   - $b$\n\n|a|b|\n|-|-|\n|1|2|\n\n[^1]: <b>n</b>\n",
-    "a.rst": "Oars\n====\n\n.. note:: a |b| [1]_\n\n.. code:: c\n\n   x\n\n== ==\na  b\n== ==\n\n:k: v\n",
+    "a.txt": "Contents\n\n1. Oars .... 2\n\n1. Oars\n\n"
+    "Row on,\nand on.\n\f\nCHAPTER II\n\nNets\n----\n- a\n",
+    "a.md": "---\ntitle: T\n---\n# Oars\n\n1. a[^1]\n   - $b$\n\n"
+    "|a|b|\n|-|-|\n|1|2|\n\n[^1]: <b>n</b>\n",
+    "a.rst": "Oars\n====\n\n.. note:: a |b| [1]_\n\n.. code:: c\n\n   x\n\n"
+    "== ==\na  b\n== ==\n\n:k: v\n",
     "a.csv": 'a;b\n"c\nd";1,5\n',
     "a.html": f"<html><title>T</title><nav><a href='/'>x</a></nav><main>{MARKUP}</main></html>",
-    "a.rtf": r"{\rtf1\ansicpg1252{\fonttbl{\f1\fcharset128 M;}}\s1\b A\par\u233?\'e9{\footnote n}\intbl a\cell\row}",
+    "a.rtf": r"{\rtf1\ansicpg1252{\fonttbl{\f1\fcharset128 M;}}"
+    r"\s1\b A\par\u233?\'e9{\footnote n}\intbl a\cell\row}",
     "a.json": json.dumps({"name": "T", "items": [{"name": "A", "description": MARKUP}]}),
     "a.epub": epub_bytes({"a.xhtml": MARKUP}, [("Oars", "a.xhtml#a")], pages=[("1", "a.xhtml#a")]),
     "a.docx": docx_bytes(

@@ -1,10 +1,12 @@
 from support.office_files import odt_bytes
 from support.reading import kinds_and_texts, outline, texts
 
-RTF = r"""{\rtf1\ansi\ansicpg1252\deff0{\fonttbl{\f0 Arial;}{\f1\fcharset204 Arial;}{\f2\fcharset128 MS;}}
+RTF = r"""{\rtf1\ansi\ansicpg1252\deff0{\fonttbl{\f0 Arial;}
+{\f1\fcharset204 Arial;}{\f2\fcharset128 MS;}}
 {\stylesheet{\s0 Normal;}{\s1\b heading 1;}{\*\cs2 Link;}}{\info{\title Menu}{\author Galley}}
 {\*\generator Writer;}{\header Draft\par}\pard\s1 Caf\'e9\par
-\pard {\f1 \'f7\'e0\'e9} {\f2 \'92\'83} \u8364?5 \u-10180?\u-8385? \{x\}{\deleted old}{\footnote Hot.}
+\pard {\f1 \'f7\'e0\'e9} {\f2 \'92\'83} \u8364?5 \u-10180?\u-8385? \{x\}
+{\deleted old}{\footnote Hot.}
 {\pict\bin3 }}}}\par
 \pard{\listtext 1.\tab}{\field{\*\fldinst HYPERLINK "x"}{\fldrslt Pour}}\par
 \trowd\pard\intbl{\b Tea}\cell{\b Cost}\cell\row\trowd\pard\intbl Green\cell 4\cell\row
@@ -18,10 +20,13 @@ def test_odt(read_file):
         </text:list-style>"""
     cells = "<table:table-cell><text:p>{}</text:p></table:table-cell>" * 2
     body = f"""<text:tracked-changes><text:p>Old</text:p></text:tracked-changes>
-        <text:h text:outline-level="1">Tea</text:h><text:p>Pour<text:s/><text:span>it</text:span><text:note
+        <text:h text:outline-level="1">Tea</text:h><text:p>Pour<text:s/><text:span
+        >it</text:span><text:note
         ><text:note-citation>1</text:note-citation><text:note-body><text:p>Hot.</text:p>
-        </text:note-body></text:note><office:annotation><text:p>Check</text:p></office:annotation></text:p>
-        <text:list text:style-name="L"><text:list-item><text:p>Stir</text:p></text:list-item></text:list>
+        </text:note-body></text:note><office:annotation
+        ><text:p>Check</text:p></office:annotation></text:p>
+        <text:list text:style-name="L">
+        <text:list-item><text:p>Stir</text:p></text:list-item></text:list>
         <table:table><table:table-header-rows><table:table-row>{cells.format("Tea", "Cost")}
         </table:table-row></table:table-header-rows><table:table-row>{cells.format("Green", 4)}
         </table:table-row></table:table>"""

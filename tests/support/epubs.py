@@ -20,7 +20,7 @@ def xhtml(body, head="", attributes=""):
 def epub_bytes(
     chapters, contents=(), *, ncx=False, pages=(), files=None, title="A Book", asides=()
 ):
-    """`chapters` maps each href, in reading order, to a body, a whole file or None if it is missing.
+    """`chapters` maps each href, in reading order, to a body, a whole file, or None if missing.
 
     An entry of `contents` is (label, href) or (label, href, entries), and one of `pages` is
     (label, href). `files` are further members, by their full names.

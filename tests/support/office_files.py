@@ -26,7 +26,8 @@ def paragraph(content, style=None, properties=""):
 
 
 def style(style_id, name, inner=""):
-    return f'<w:style w:type="paragraph" w:styleId="{style_id}"><w:name w:val="{name}"/>{inner}</w:style>'
+    opening = f'<w:style w:type="paragraph" w:styleId="{style_id}">'
+    return f'{opening}<w:name w:val="{name}"/>{inner}</w:style>'
 
 
 def cell(content, properties=""):
@@ -41,13 +42,14 @@ def table(*rows):
 def docx_bytes(*body, strict=False, **parts):
     """`parts` are the contents of `styles`, `numbering`, `footnotes` and so on."""
     spaces = f'xmlns:w="{_STRICT if strict else _TRANSITIONAL}" xmlns:mc="urn:mc"'
+    content = f"<w:body>{''.join(body)}</w:body>"
     links = "".join(
         f'<Relationship Id="{kind}" Type="urn:relationships/{kind}" Target="{kind}.xml"/>'
         for kind in parts
     )
     return zipped(
         {
-            "word/document.xml": f"<w:document {spaces}><w:body>{''.join(body)}</w:body></w:document>",
+            "word/document.xml": f"<w:document {spaces}>{content}</w:document>",
             "word/_rels/document.xml.rels": f"<Relationships>{links}</Relationships>",
             **{
                 f"word/{kind}.xml": f"<w:{kind} {spaces}>{xml}</w:{kind}>"

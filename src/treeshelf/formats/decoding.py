@@ -25,6 +25,7 @@ _SUPERSETS = {
 _CONTROLS = re.compile("[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _MAX_CONTROL_SHARE = 0.02  # random bytes have five times as many
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _SAMPLE_BYTES = 16_384
 
 
@@ -35,6 +36,7 @@ def read_text(request: ReadRequest) -> str:
 def decode(content: bytes, declared: str | None = None) -> str:
     """Decode, with one kind of line end. The bytes outweigh a declaration, which can be wrong."""
     text = _decode(content, declared).lstrip("\ufeff").rstrip("\x1a\x00")
+    text = _TERMINAL_COLOUR.sub("", text)
     return re.sub(r"\r\r\n|\r\n?", "\n", text).replace("\x00", "")
 
 
@@ -96,6 +98,6 @@ def _wide_encoding(head: bytes) -> str | None:
         text = head.decode(encoding, "replace")
         plain = len(re.findall("[\t\n\r -~]", text))
         faults = len(re.findall("[\x00-\x07\ue000-\uf8ff\ufffd]", text))
-        if plain > most and faults <= 1 + len(text) / 100 and 2 * plain >= head.count(0) / 3:
+        if plain > most and faults <= 1 + len(text) / 100 and 16 * plain >= head.count(0):
             best, most = encoding, plain
     return best if most >= len(head) / 200 else None

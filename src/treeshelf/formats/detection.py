@@ -37,6 +37,7 @@ _PDF_HEADER = re.compile(rb"%PDF-\d\.\d")
 _PDF_OBJECT = re.compile(rb"\d+\s+\d+\s+obj\b")
 _PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*+-->\s*)*+"
 _HTML_PAGE = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_WEB_ARCHIVE = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?Content-Type: multipart/related", re.I)
 _HTML_FRAGMENT = re.compile(r"\s*<.*?</(?:p|div|h[1-6]|table|[uo]l|article)>", re.I | re.S)
 _MARKDOWN_HEADING = re.compile(r"(?:\A|\n\n)#{1,6} +\w[^\n]*\n(?!#)")
 _MARKDOWN_SIGN = re.compile(r"^```|^#{2,6} +\w|\]\(\S+\)|\*\*\w", re.M)
@@ -123,7 +124,7 @@ def _ole_refusal(request: ReadRequest) -> UnreadableError:
 
 def _text_format(head: str, suffix: str) -> str:
     hinted = _TEXT_SUFFIXES.get(suffix)
-    if _HTML_PAGE.match(head):
+    if _HTML_PAGE.match(head) or _WEB_ARCHIVE.match(head):
         return "html"
     is_json = head.lstrip().startswith("{")
     if suffix in {".json", ".treelisty"} or (is_json and not hinted and _TREE_KEY.search(head)):

@@ -43,10 +43,10 @@ def is_unread(element: Element) -> bool:
         return True
     if not element.attrib:
         return False
-    if is_hidden(element):
-        # Pages show a picture of a formula and hide the MathML that says the same.
-        return element.find("math") is None
     found = roles(element)
+    if is_hidden(element):
+        # Notes and tabs show on demand. MathML is hidden behind a picture of the same formula.
+        return not found & (_NOTE_ROLES | {"tabpanel"}) and element.find("math") is None
     is_page_number = "pagebreak" in found or not _MARGIN_CLASSES.isdisjoint(
         element.get("class", "").split()
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from treeshelf.formats.html import elements
 from treeshelf.formats.html.elements import HEADING_TAGS, names
-from treeshelf.formats.markup import Element, remove
+from treeshelf.formats.markup import Element, remove, text_of
 
 _CHROME_TAGS = names("nav footer aside dialog button menu noscript svg")
 _CHROME_ROLES = names(
@@ -31,7 +31,17 @@ _INVISIBLE_CLASSES = names(
 _MAIN_CLASSES = names("entry-content post-content article-body post-body markdown-body")
 _HOME_PAGE = re.compile(r"/|https?://[^/]+/?")
 _MIN_PROSE_CHARS = 80  # of one paragraph, outside links
+_ARTICLE_PART_CHARS = 1_000
 _DOMINANT_SHARE = 0.6
+
+
+def reveal_held_back(body: Element) -> None:
+    """Unhide what holds most of the page's paragraphs: a script was going to."""
+    total = sum(len(text_of(paragraph)) for paragraph in body.iter("p"))
+    for element in filter(elements.is_hidden, body.iter("*")):
+        if 2 * sum(len(text_of(paragraph)) for paragraph in element.iterdescendants("p")) > total:
+            element.attrib.pop("hidden", None)
+            element.attrib.pop("style", None)
 
 
 def keep_main_content(body: Element) -> None:
@@ -122,10 +132,10 @@ class _Page:
     def _is_chrome(self, element: Element) -> bool:
         tag = element.tag
         words = _name_words(element) if tag in _NAMEABLE_TAGS else ""
-        is_thread = "comment" in words and element not in self._holds_title
-        if self._prose[element] > self._prose[self._body] / 2 and not (
-            is_thread and self._has_article_besides(element)
-        ):
+        prose, total = self._prose[element], self._prose[self._body]
+        if "comment" in words and element not in self._holds_title and _is_thread(element):
+            return total - prose >= 2 * _MIN_PROSE_CHARS
+        if prose > total / 2 or (prose > max(total / 5, _ARTICLE_PART_CHARS) and tag != "aside"):
             return False  # a wrapper named after the layout, as in "has-sidebar"
         if tag in {"aside", "footer", "button"} and _is_part_of_text(element):
             return self._linked[element] > self._chars[element] / 2
@@ -133,13 +143,10 @@ class _Page:
             return True
         if element in self._holds_title:
             return False
-        is_thin = not self._prose[element] or self._linked[element] > self._chars[element] / 3
+        is_thin = not prose or self._linked[element] > self._chars[element] / 3
         if tag == "form" or (tag == "header" and not _is_in_article(element)):
             return is_thin and (self._linked[element] > 0 or tag == "form")
         return bool(_CHROME_NAMES.search(words) or (is_thin and _SUSPECT_NAMES.search(words)))
-
-    def _has_article_besides(self, element: Element) -> bool:
-        return self._prose[self._body] - self._prose[element] >= 3 * _MIN_PROSE_CHARS
 
     def _dominant_child(self, parent: Element) -> Element | None:
         children = [child for child in parent if self._chars.get(child)]
@@ -170,9 +177,8 @@ class _Page:
         ) and main not in self._holds_title:
             return True
         is_alike = (sibling.tag, sibling.get("class")) == (main.tag, main.get("class"))
-        if is_alike and self._linked[sibling] < self._chars[sibling] / 3:
-            return True
-        return self._prose[sibling] > 0.6 * self._chars[sibling]
+        has_substance = self._prose[sibling] > 0 or bool(sibling.xpath(".//h2 | .//h3"))
+        return (is_alike or has_substance) and self._linked[sibling] < self._chars[sibling] / 3
 
 
 def _is_marked_main(element: Element) -> bool:
@@ -182,6 +188,11 @@ def _is_marked_main(element: Element) -> bool:
     if not is_named and element.get("itemprop") != "articleBody":
         return False
     return not any("comment" in item.get("class", "") for item in element.iterancestors("li"))
+
+
+def _is_thread(element: Element) -> bool:
+    """Readers' comments, as opposed to an opinion piece whose class says "comment"."""
+    return bool(element.xpath(".//*[contains(@class, 'comment') or contains(@id, 'comment')]"))
 
 
 def _is_site_name(heading: Element) -> bool:

@@ -6,9 +6,10 @@ import re
 from treeshelf.core.blocks import Block, BlockKind, Location, Parse
 from treeshelf.formats.html.contents import label_contents
 from treeshelf.formats.html.flow import Piece
-from treeshelf.formats.html.main_content import keep_main_content
+from treeshelf.formats.html.main_content import keep_main_content, reveal_held_back
 from treeshelf.formats.html.walker import read_pieces
-from treeshelf.formats.markup import Element, decode_markup, parse_html, text_of
+from treeshelf.formats.html.web_archive import page_text
+from treeshelf.formats.markup import Element, parse_html, text_of
 from treeshelf.formats.request import ReadRequest
 from treeshelf.formats.titles import meaningful, opening_heading
 from treeshelf.formats.wording import one_line
@@ -18,7 +19,7 @@ _DETAILS = {"description": "description", "article:published_time": "date", "og:
 
 
 def read(request: ReadRequest) -> Parse:
-    text = decode_markup(request.path.read_bytes(), request.charset)
+    text = page_text(request.path.read_bytes(), request.charset)
     root = parse_html(text, request.limits)
     meta = {
         (tag.get("name") or tag.get("property") or "").lower(): one_line(tag.get("content", ""))
@@ -42,6 +43,7 @@ def _main_pieces(root: Element) -> list[Piece]:
     # The parser leaves in the head any element that it does not know, where a browser would not.
     for head in root.iterchildren("head"):
         body[:0] = [child for child in head if child.tag not in {"noscript", "title"}]
+    reveal_held_back(body)
     main = copy.deepcopy(body)
     keep_main_content(main)
     pieces = read_pieces(main)

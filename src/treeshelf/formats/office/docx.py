@@ -6,6 +6,8 @@ from dataclasses import replace
 from treeshelf.core.blocks import BlockKind, Parse, Problem
 from treeshelf.formats.archive import open_archive
 from treeshelf.formats.failures import damaged
+from treeshelf.formats.html.walker import fragment_blocks
+from treeshelf.formats.html.web_archive import page_text
 from treeshelf.formats.markup import Element
 from treeshelf.formats.office.composition import compose
 from treeshelf.formats.office.docx_numbering import Numbering
@@ -29,6 +31,7 @@ from treeshelf.formats.wording import numeral, whole_number
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _FORMULA_SIGNS = {"den": "/", "sup": "^", "sub": "_", "rad": "√"}
 _UNREAD = frozenset({"del", "moveFrom", "rt", "pPr", "rPr", "sdtPr", "sectPr"})
+_EMBEDDED_MARKUP = (".htm", ".html", ".xhtml", ".mht", ".mhtml")
 _DEFAULT_HALF_POINTS = 20
 
 
@@ -42,13 +45,14 @@ def read(request: ReadRequest) -> Parse:
         paragraphs = [*reader.paragraphs(body), *reader.furniture()]
         properties = read_properties(archive)
     blocks, title = compose(paragraphs, properties.title)
-    problems: tuple[Problem, ...] = ()
-    if body.find(".//altChunk") is not None:
-        advice = "Open it in Word, save it and add it again."
-        problems = (
-            Problem(f"Part of the document is an embedded file, which was not read. {advice}"),
-        )
-    return Parse("docx", tuple(blocks), title, properties.author, (), problems, properties.details)
+    return Parse(
+        "docx",
+        tuple(blocks),
+        title,
+        properties.author,
+        problems=tuple(reader.problems),
+        details=properties.details,
+    )
 
 
 def _content(parent: Element) -> Iterator[Element]:
@@ -68,6 +72,7 @@ def _outermost(parent: Element, *tags: str) -> Iterator[Element]:
 
 class _Reader:
     def __init__(self, part: Part) -> None:
+        self.problems: list[Problem] = []
         self._part = part
         self._styles = Styles(part.xml_of("styles"))
         self._numbering = Numbering(part.xml_of("numbering"), self._styles)
@@ -87,7 +92,7 @@ class _Reader:
     def paragraphs(self, parent: Element) -> Iterator[Paragraph]:
         runs: list[Run] = []
         attached: list[Paragraph] = []  # notes and text boxes, which follow their paragraph
-        for element in _outermost(parent, "p", "tbl"):
+        for element in _outermost(parent, "p", "tbl", "altChunk"):
             if element.tag == "p":
                 runs += self._runs(element, self._styles.style_id(element), attached)
                 if element.xpath("pPr/rPr/del | pPr/rPr/moveFrom"):
@@ -99,7 +104,19 @@ class _Reader:
             runs, attached = [], []
             if element.tag == "tbl":
                 yield from table_paragraphs(self._rows(element))
+            elif element.tag == "altChunk":
+                yield from self._embedded(element)
         yield from (paragraph_of(runs, Role()), *attached)
+
+    def _embedded(self, element: Element) -> Iterator[Paragraph]:
+        """Web apps export HTML in a wrapper, and leave its conversion to Word."""
+        part = self._part.linked(element)
+        if part is None or not part.name.lower().endswith(_EMBEDDED_MARKUP):
+            advice = "Open it in Word, save it and add it again."
+            self.problems.append(Problem(f"A file embedded in the document was not read. {advice}"))
+            return
+        for block in fragment_blocks(page_text(part.archive.read(part.name)), part.archive.limits):
+            yield Paragraph(block.text, Role(block.kind, block.level))
 
     def _role(self, paragraph: Element) -> Role:
         role = self._styles.role(paragraph)

@@ -12,6 +12,7 @@ from treeshelf.formats.tables import data_blocks
 
 _SEPARATORS = "\t;|,"  # in a tie the first wins: commas also stand in numbers and prose
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.I)
+_FENCE = re.compile(r"\A```\w*$|^```\s*\Z", re.M)  # left on by copying from a chat or a README
 _SAMPLE_CHARS = 65_536
 _MAX_FIELD_CHARS = 2**30
 
@@ -20,7 +21,7 @@ _Row = tuple[list[str], tuple[Location, ...]]
 
 def read(request: ReadRequest) -> Parse:
     csv.field_size_limit(_MAX_FIELD_CHARS)
-    text = read_text(request)
+    text = _FENCE.sub("", read_text(request))
     if declared := _DECLARED_SEPARATOR.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
