@@ -72,6 +72,7 @@ class OcrLine:
     box: Box  # on the page as displayed
     upright: Box  # on the page once turned and straightened, where reading order is decided
     confidence: float
+    bold: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -120,6 +120,16 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
+class Chapter:
+    """A file in an EPUB's reading order. It is page `index + 1`."""
+
+    index: int
+    href: str
+    title: str
+    linear: bool  # False for notes and other matter outside the main text
+
+
+@dataclass(frozen=True, slots=True)
 class Stats:
     documents: int
     failed: int

@@ -30,7 +30,7 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Successor(Struct, frozen=True, array_like=True, gc=False):
-    """What took a node's place in a later edition: its new wording or, if gone, what preceded it."""
+    """What took a node's place: its new wording or, if it is gone, what preceded it."""
 
     node: int
     gone: bool
@@ -46,3 +46,4 @@ class Edition(Struct, frozen=True):
     next_node: int
     page_labels: dict[int, str]
     successors: dict[int, Successor]  # for every node of an earlier edition that is not in this one
+    absent: tuple[Node, ...]  # those of them that edits refer to, in case their words come back

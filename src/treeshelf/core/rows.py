@@ -31,7 +31,6 @@ class PassageRow(Struct, frozen=True, gc=False):
     digest: str
     excluded: bool
     page_num: int | None
-    last_page: int | None
     page_label: str | None
     token_count: int
     is_note: bool

@@ -46,6 +46,7 @@ class ImportOptions:
     ocr: bool = True
     force_ocr: bool = False
     ocr_pages: tuple[int, ...] = ()  # pages to OCR whatever their text layer holds
+    ocr_engine: OcrEngine | None = None
     ocr_language: str | None = None
     password: str | None = None
     passage_tokens: int | None = None
@@ -62,6 +63,7 @@ class ImportOptions:
             ocr=self.ocr or (same_content and earlier.ocr),
             force_ocr=self.force_ocr or (earlier.force_ocr and (same_content or self.ocr)),
             ocr_pages=earlier.ocr_pages if same_content or self.ocr else (),
+            ocr_engine=self.ocr_engine or earlier.ocr_engine,
             ocr_language=self.ocr_language or earlier.ocr_language,
             password=self.password or earlier.password,
             passage_tokens=self.passage_tokens or earlier.passage_tokens,

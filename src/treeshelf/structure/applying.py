@@ -1,0 +1,211 @@
+"""What each step does to a draft. A step that does not fit raises before it changes anything."""
+
+from collections.abc import Callable
+from typing import Any
+
+from treeshelf.core import steps
+from treeshelf.core.blocks import Location
+from treeshelf.core.errors import InvalidRequestError
+from treeshelf.core.nodes import Node, Successor
+from treeshelf.core.text import WORD
+from treeshelf.structure import splicing
+from treeshelf.structure.draft import Draft
+from treeshelf.structure.editions import MAX_DEPTH
+
+
+class MisfitError(InvalidRequestError):
+    """A new step is refused with this; on replay it becomes a conflict."""
+
+
+def apply(draft: Draft, step: steps.TreeStep) -> None:
+    _ACTIONS[type(step)](draft, _index(draft, step.node), step)
+
+
+def same_words(one: str, other: str) -> bool:
+    return one == other or WORD.findall(one) == WORD.findall(other)
+
+
+def _index(draft: Draft, number: int) -> int:
+    if (index := draft.find(number)) is None:
+        raise MisfitError("That passage or section is gone. Read the document's tree again.")
+    return index
+
+
+def _section(draft: Draft, index: int) -> Node:
+    if not draft.level(index):
+        raise MisfitError("This edit applies to a section. Give a section's id.")
+    return draft.nodes[index]
+
+
+def _passage(draft: Draft, index: int) -> Node:
+    if not draft.is_passage(index) or not draft.nodes[index].text:
+        raise MisfitError("This edit applies to a passage. Give a passage's id.")
+    return draft.nodes[index]
+
+
+def _container(draft: Draft, number: int) -> int:
+    if draft.is_passage(index := _index(draft, number)):
+        raise MisfitError("A passage holds nothing. Give a section or the document as the parent.")
+    return index
+
+
+def _check_depth(draft: Draft, index: int, shift: int) -> None:
+    if max(node.level for node in draft.nodes[index : draft.end(index)]) + shift > MAX_DEPTH:
+        raise MisfitError(f"Sections nest {MAX_DEPTH} deep at most. Choose a higher parent.")
+
+
+def _set_text(draft: Draft, index: int, step: steps.SetText) -> None:
+    if index < 0:
+        draft.title = step.after
+        return
+    node = draft.nodes[index]
+    fits = same_words(node.text, step.before) or same_words(node.text, step.after)
+    if not fits or step.heading != bool(node.level):
+        raise MisfitError("The text has changed since this edit was made. Read it again.")
+    draft.nodes[index] = splicing.reword(node, step.after)
+
+
+def _set_summary(draft: Draft, index: int, step: steps.SetSummary) -> None:
+    _section(draft, index)
+    draft.change(index, own_summary=step.summary or None)
+
+
+def _set_keywords(draft: Draft, index: int, step: steps.SetKeywords) -> None:
+    _section(draft, index)
+    draft.change(index, own_keywords=step.keywords or None)
+
+
+def _set_questions(draft: Draft, index: int, step: steps.SetQuestions) -> None:
+    _section(draft, index)
+    draft.change(index, questions=step.questions)
+
+
+def _set_excluded(draft: Draft, index: int, step: steps.SetExcluded) -> None:
+    if index < 0:
+        raise MisfitError(
+            "A whole document cannot be excluded. Remove it, or exclude its sections."
+        )
+    draft.change(index, excluded=step.excluded)
+
+
+def _reparent(draft: Draft, index: int, step: steps.Reparent) -> None:
+    node, parent = _section(draft, index), _container(draft, step.parent)
+    if parent not in draft.open_sections(index):
+        raise MisfitError("That section no longer comes just before this one. Move it instead.")
+    shift = draft.level(parent) + 1 - node.level
+    _check_depth(draft, index, shift)
+    draft.shift(index, draft.end(index), shift)
+    draft.change(index, rearranged=True)
+    _close_gaps(draft)
+
+
+def _move(draft: Draft, index: int, step: steps.Move) -> None:
+    parent, end = _container(draft, step.parent), draft.end(index)
+    if index <= parent < end:
+        raise MisfitError("A section cannot move into itself. Choose another parent.")
+    before = None if step.before is None else draft.find(step.before)
+    if before is not None and (before < 0 or draft.parent(before) != parent):
+        before = None  # a later edition moved that neighbour; the parent is what matters
+    # A section's own passages come before its subsections.
+    if draft.is_passage(index):
+        target = min(draft.own_end(parent), len(draft.nodes) if before is None else before)
+    else:
+        target = draft.end(parent) if before is None else max(before, draft.own_end(parent))
+        shift = draft.level(parent) + 1 - draft.level(index)
+        _check_depth(draft, index, shift)
+        draft.shift(index, end, shift)
+    draft.change(index, rearranged=True)
+    moved = draft.nodes[index:end]
+    target = target - len(moved) if target >= end else min(target, index)
+    draft.splice(index, end)
+    draft.splice(target, target, moved)
+
+
+def _start_section(draft: Draft, index: int, step: steps.StartSection) -> None:
+    passage = _passage(draft, index)
+    level = max(1, draft.level(draft.parent(index)) + step.nested)
+    line = passage.text.partition("\n")[0]
+    lifted = not passage.added and same_words(line, step.title)
+    heading = Node(
+        step.new,
+        step.title,
+        level=min(level, MAX_DEPTH),
+        locations=passage.locations[:1],
+        added=not lifted,
+        rearranged=True,
+    )
+    rest = splicing.clip(passage, len(line), len(passage.text)) if lifted else passage
+    draft.splice(index, index + 1, [heading, rest])
+
+
+def _merge_section(draft: Draft, index: int, _step: steps.MergeSection) -> None:
+    heading = _section(draft, index)
+    previous = draft.open_sections(index)[-1]
+    draft.shift(index + 1, draft.end(index), draft.level(previous) - heading.level)
+    if heading.excluded:  # what was hidden from search stays hidden
+        for n in range(index, draft.end(index)):
+            draft.change(n, excluded=True)
+    text = "" if heading.added else heading.text
+    draft.change(index, text=text, level=0, parts=splicing.PLAIN, rearranged=True)
+    _close_gaps(draft)
+
+
+def _close_gaps(draft: Draft) -> None:
+    """Keep each heading one level below its parent, and within the depth limit."""
+    levels: list[int] = []
+    for index, node in enumerate(draft.nodes):
+        if node.level:
+            while levels and levels[-1] >= node.level:
+                levels.pop()
+            levels.append(node.level)
+            if (depth := min(len(levels), MAX_DEPTH)) != node.level:
+                draft.change(index, level=depth)
+
+
+def _split_passage(draft: Draft, index: int, step: steps.SplitPassage) -> None:
+    passage = _passage(draft, index)
+    flat = passage.text.replace("\n", " ")
+    opening = step.opening.replace("\n", " ")
+    places = [n for n in range(1, len(flat)) if flat.startswith(opening, n) and flat[:n].strip()]
+    if not places or not opening.strip():
+        raise MisfitError("There is no text on one side of that place. Split within the passage.")
+    offset = min(places, key=lambda place: abs(place - step.offset))
+    halves = [splicing.clip(passage, 0, offset), splicing.clip(passage, offset, len(flat))]
+    draft.splice(index, index + 1, halves)
+    draft.change(index, rearranged=True)
+    draft.change(index + 1, number=step.new, rearranged=True)
+
+
+def _join_passages(draft: Draft, index: int, step: steps.JoinPassages) -> None:
+    first, following = _passage(draft, index), _index(draft, step.following)
+    if following != draft.following(index):
+        raise MisfitError("Only neighbours in one section can be joined. Move one of them first.")
+    second = draft.nodes[following]
+    if first.added != second.added:
+        raise MisfitError("A note cannot be joined with the source's text. Edit the text instead.")
+    draft.nodes[index] = splicing.join(first, second)
+    draft.successors[second.number] = Successor(first.number, gone=False)
+    draft.splice(following, following + 1)
+
+
+def _add_note(draft: Draft, index: int, step: steps.AddNote) -> None:
+    page = step.page or (splicing.first_page(draft.nodes[index]) if index >= 0 else None)
+    place = (Location(page=page),) if page else ()
+    note = Node(step.new, step.text, locations=place, parts=splicing.PLAIN, added=True)
+    draft.splice(index + 1, index + 1, [note])
+
+
+_ACTIONS: dict[type, Callable[[Draft, int, Any], None]] = {
+    steps.SetText: _set_text,
+    steps.SetSummary: _set_summary,
+    steps.SetKeywords: _set_keywords,
+    steps.SetQuestions: _set_questions,
+    steps.SetExcluded: _set_excluded,
+    steps.Reparent: _reparent,
+    steps.Move: _move,
+    steps.StartSection: _start_section,
+    steps.MergeSection: _merge_section,
+    steps.SplitPassage: _split_passage,
+    steps.JoinPassages: _join_passages,
+    steps.AddNote: _add_note,
+}
