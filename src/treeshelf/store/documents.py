@@ -56,6 +56,11 @@ class DocumentRow(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     trashed_at: float | None = None
     trashed_by: Literal["user", "source"] | None = None
 
+    @property
+    def handed_in(self) -> bool:
+        """It was sent to the library, so its path is its identity and it cannot be fetched."""
+        return self.source_type in ("upload", "paste", "voice")
+
     def public(self) -> Document:
         state: Any = "syncing" if self.syncing else "failed" if self.error else "synced"
         return Document(
@@ -83,7 +88,7 @@ class DocumentRow(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
 def where(tx: Transaction, *conditions: ColumnElement[bool]) -> list[DocumentRow]:
     result = tx.execute(select(documents).where(*conditions))
-    names = list(result.keys())
+    names = list(map(str, result.keys()))  # msgspec refuses a subclass of str
     return msgspec.convert([dict(zip(names, r, strict=True)) for r in result], list[DocumentRow])
 
 
@@ -120,6 +125,16 @@ def by_uri(
     mine = (documents.c.owner == owner, documents.c.source_type == source_type)
     found = (where(tx, *mine, documents.c.source_uri.in_(batch)) for batch in batches(uris))
     return {row.source_uri: row for rows in found for row in rows}
+
+
+def known_uris(
+    tx: Transaction, owner: str, source_type: SourceType, uris: Sequence[str]
+) -> set[str]:
+    column = documents.c
+    query = select(column.source_uri).where(
+        column.owner == owner, column.source_type == source_type
+    )
+    return {uri for b in batches(uris) for uri in tx.scalars(query.where(column.source_uri.in_(b)))}
 
 
 def by_size(

@@ -12,7 +12,7 @@ from treeshelf.store.database import Transaction, batches
 from treeshelf.store.schema import passages, removed_passages, sections, vectors
 
 _INDEXED = ("node", "section", "digest", "excluded")
-_MOVABLE = ("position", "page_num", "last_page", "page_label", "layout", "is_note", "source_text")
+_MOVABLE = ("position", "page_num", "page_label", "layout", "is_note", "source_text")
 
 
 def write(tx: Transaction, doc_id: str, rows: Rows) -> None:

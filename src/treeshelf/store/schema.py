@@ -149,7 +149,6 @@ passages = Table(
     required("excluded", Boolean),
     required("position", Integer),
     Column("page_num", Integer),
-    Column("last_page", Integer),
     Column("page_label", Text),
     required("layout", LargeBinary),
     required("token_count", Integer),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
 from treeshelf.store.database import Transaction, insert_into
 from treeshelf.store.schema import job_files, tasks
@@ -30,6 +30,15 @@ class Task:
     version: int
     attempts: int  # times that it was taken and neither finished nor handed back
     worker: str
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which tasks a process is willing to run. The default is all."""
+
+    job_id: str | None = None
+    document_id: str | None = None
+    stages: tuple[Stage, ...] = tuple(Stage)
 
 
 class LeaseLostError(Exception):
@@ -65,17 +74,30 @@ def _queue(tx: Transaction, rows: Sequence[tuple[str, Stage, int, int, bool]]) -
     tx.execute(again, [dict(zip(names, row, strict=True)) for row in rows])
 
 
-def next_id(tx: Transaction, job_id: str | None) -> int | None:
-    """The most urgent task that is free, of one job or of any."""
-    query = select(tasks.c.id).where(tasks.c.lease_until < time.time())
-    if job_id is not None:
-        in_job = (job_files.c.job_id == job_id, job_files.c.document_id == tasks.c.document_id)
-        query = query.where(select(job_files).where(*in_job).exists())
+def _within(scope: Scope) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    if set(scope.stages) != set(Stage):
+        conditions.append(tasks.c.stage.in_(scope.stages))
+    if scope.document_id is not None:
+        conditions.append(tasks.c.document_id == scope.document_id)
+    if scope.job_id is not None:
+        same = job_files.c.document_id == tasks.c.document_id
+        conditions.append(exists().where(job_files.c.job_id == scope.job_id, same))
+    return conditions
+
+
+def any_left(tx: Transaction, scope: Scope) -> bool:
+    return tx.scalar(select(tasks.c.id).where(*_within(scope)).limit(1)) is not None
+
+
+def next_id(tx: Transaction, scope: Scope) -> int | None:
+    """The most urgent task that is free."""
+    query = select(tasks.c.id).where(tasks.c.lease_until < time.time(), *_within(scope))
     return tx.scalar(query.order_by(tasks.c.rank, tasks.c.id).limit(1))
 
 
-def claim(tx: Transaction, worker: str, job_id: str | None) -> Task | None:
-    if (task_id := next_id(tx, job_id)) is None:
+def claim(tx: Transaction, worker: str, scope: Scope) -> Task | None:
+    if (task_id := next_id(tx, scope)) is None:
         return None
     taken = update(tasks).where(tasks.c.id == task_id)
     taken = taken.values(

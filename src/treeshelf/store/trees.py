@@ -9,7 +9,7 @@ from treeshelf.core.documents import Passage, Section
 from treeshelf.core.ids import ROOT, node_id
 from treeshelf.store import layout
 from treeshelf.store.database import Transaction, batches
-from treeshelf.store.schema import passages, sections
+from treeshelf.store.schema import passages, sections, vectors
 
 _END = 2**31 - 1
 
@@ -55,15 +55,23 @@ def passages_by_row_id(tx: Transaction, row_ids: Sequence[int]) -> dict[int, Pas
     return {row.id: _passage(row) for query in queries for row in tx.execute(query)}
 
 
+def packed_vectors(tx: Transaction, doc_id: str, model: str) -> dict[str, bytes]:
+    """By chunk id."""
+    same = (vectors.c.document_id == doc_id) & (vectors.c.digest == passages.c.digest)
+    query = select(passages.c.node, vectors.c.data).join_from(passages, vectors, same)
+    rows = tx.execute(query.where(passages.c.document_id == doc_id, vectors.c.model == model))
+    return {node_id(doc_id, node): data for node, data in rows}
+
+
 def reading_order(
     tx: Transaction, doc_id: str, *, page: int | None = None, within: tuple[int, int] = (0, _END)
 ) -> list[Section | Passage]:
-    """Headings, without their children, and passages. A page has all that is printed on it."""
+    """Headings, without their children, and passages. A page has those that start on it."""
     headings = [sections.c.position.between(within[0], within[1] - 1)]
     texts = [passages.c.position.between(within[0], within[1] - 1)]
     if page is not None:
         headings.append(sections.c.page_num == page)
-        texts += [passages.c.page_num <= page, passages.c.last_page >= page]
+        texts.append(passages.c.page_num == page)
     nodes: dict[int, Section | Passage] = {
         row.position: _section(row, []) for row in _section_rows(tx, doc_id, *headings)
     }

@@ -1,0 +1,82 @@
+"""Clashes as conflicts that a person can read and settle."""
+
+from typing import Literal
+
+from treeshelf.core import steps
+from treeshelf.core.errors import InvalidRequestError, NotFoundError
+from treeshelf.core.history import Conflict
+from treeshelf.core.ids import node_id
+from treeshelf.editing.bench import Bench
+from treeshelf.structure.draft import Draft
+from treeshelf.structure.replay import Clash
+
+Side = Literal["mine", "theirs"]
+
+
+def describe(doc_id: str, draft: Draft, clash: Clash) -> Conflict:
+    index, gone = draft.trace(clash.subject)
+    wording = _wording(clash)
+    theirs = None
+    if not gone and index >= 0:
+        theirs = draft.nodes[index].source_text or draft.nodes[index].text
+    deletion = isinstance(clash.last, steps.SetText) and not gone
+    return Conflict(
+        id=_conflict_id(doc_id, clash),
+        doc_id=doc_id,
+        kind=clash.kind,
+        mine=clash.label if wording is None else wording,
+        theirs=theirs,
+        base=clash.first.before if isinstance(clash.first, steps.SetText) else None,
+        node_id=node_id(doc_id, draft.number(index)),
+        can_keep=bool(wording) or deletion,
+    )
+
+
+def settle(bench: Bench, conflict_id: str, keep: Side) -> tuple[int, str]:
+    if keep not in ("mine", "theirs"):
+        raise InvalidRequestError(f"keep is {keep!r}. Give 'mine' or 'theirs'.")
+    clash = next((c for c in bench.clashes if _conflict_id(bench.doc_id, c) == conflict_id), None)
+    if clash is None:
+        raise NotFoundError(f"No open conflict has the id {conflict_id!r}. List them again.")
+    index, gone = bench.draft.trace(clash.subject)
+    bench.take(steps.Dismiss(clash.keys))
+    if keep == "theirs":
+        return bench.draft.number(index), f"Took the new edition over: {clash.label}"
+    if not describe(bench.doc_id, bench.draft, clash).can_keep:
+        raise InvalidRequestError(
+            "Nothing is left that this edit could apply to. Take theirs, and edit the new text."
+        )
+    return _keep_mine(bench, clash, index, gone=gone), f"Kept: {clash.label}"
+
+
+def _keep_mine(bench: Bench, clash: Clash, index: int, *, gone: bool) -> int:
+    """Reword the target. If it is gone, put the user's words where it was."""
+    draft, mine = bench.draft, _wording(clash) or ""
+    if not gone and isinstance(clash.last, steps.SetText):
+        node = draft.nodes[index]
+        after = bench.title(mine) if node.level else mine
+        bench.take(steps.SetText(node.number, node.text, after, heading=bool(node.level)))
+        return node.number
+    new, following = bench.new_node(), draft.following(index)
+    if clash.kind == "title" and following is not None:
+        bench.take(steps.StartSection(draft.number(following), new, mine, nested=False))
+    else:
+        bench.take(steps.AddNote(draft.number(index), new, mine))
+    return new
+
+
+def _conflict_id(doc_id: str, clash: Clash) -> str:
+    edit, step = clash.keys[0]
+    return f"{doc_id}-c{edit}-{step}"
+
+
+def _wording(clash: Clash) -> str | None:
+    match clash.last:
+        case steps.SetText(after=text) | steps.AddNote(text=text) | steps.StartSection(title=text):
+            return text
+        case steps.SetSummary(summary=text):
+            return text
+        case steps.SetKeywords(keywords=keywords):
+            return ", ".join(keywords)
+        case _:
+            return None

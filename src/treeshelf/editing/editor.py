@@ -1,0 +1,119 @@
+"""Edits, undo and redo. Each is one transaction on the log and on the tree that follows from it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from treeshelf.core.errors import InvalidRequestError, StaleRevisionError
+from treeshelf.core.history import Change, Conflict, HistoryEntry
+from treeshelf.core.ids import ROOT, node_id
+from treeshelf.core.limits import Limits
+from treeshelf.core.nodes import Edition
+from treeshelf.core.steps import Edit
+from treeshelf.editing import conflicts, publisher
+from treeshelf.editing.bench import Bench
+from treeshelf.store import documents, revisions
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+from treeshelf.store.store import Store
+from treeshelf.structure.replay import replay
+
+Plan = Callable[[Bench], tuple[int, str]]
+"""Applies steps on the bench. Returns the node to report, and a line for the history."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Opened:
+    document: DocumentRow
+    edition: Edition
+    edits: list[Edit]
+
+
+class Editor:
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self._store = store
+        self._limits = limits
+
+    def edit(
+        self,
+        owner: str,
+        doc_id: str,
+        plan: Plan,
+        *,
+        revision: int | None = None,
+        author: str | None = None,
+    ) -> Change:
+        """Run `plan` as one undoable edit. A plan that takes no step leaves no trace."""
+        with self._store.write() as tx:
+            opened = _open(tx, owner, doc_id, revision)
+            document, done = opened.document, [edit for edit in opened.edits if not edit.undone]
+            bench = Bench(doc_id, replay(opened.edition, done), document.next_node, self._limits)
+            node, label = plan(bench)
+            if not bench.steps:
+                return Change(doc_id, document.revision, node_id(doc_id, node), "Nothing changed")
+            edit = Edit(len(done) + 1, author or owner, label, tuple(bench.steps), time.time())
+            revisions.append_edit(tx, doc_id, edit)
+            prepared = publisher.prepare(opened.edition, [*done, edit])
+            number = publisher.publish(
+                tx, document, prepared, urgent=True, next_node=bench.next_node
+            )
+        return Change(doc_id, number, node_id(doc_id, node), label)
+
+    def undo(self, owner: str, doc_id: str, revision: int | None = None) -> Change:
+        return self._travel(owner, doc_id, revision, back=True)
+
+    def redo(self, owner: str, doc_id: str, revision: int | None = None) -> Change:
+        return self._travel(owner, doc_id, revision, back=False)
+
+    def history(self, owner: str, doc_id: str) -> list[HistoryEntry]:
+        with self._store.read() as tx:
+            documents.get(tx, owner, doc_id)
+            edits = revisions.load_edits(tx, doc_id)
+        return [HistoryEntry(e.number, e.author, e.label, e.created_at, e.undone) for e in edits]
+
+    def conflicts(self, owner: str, doc_id: str) -> list[Conflict]:
+        with self._store.read() as tx:
+            if not documents.get(tx, owner, doc_id).conflict_count:
+                return []
+            opened = _open(tx, owner, doc_id, None)
+        replayed = replay(opened.edition, opened.edits)
+        return [conflicts.describe(doc_id, replayed.draft, clash) for clash in replayed.clashes]
+
+    def successor(self, tx: Transaction, document: DocumentRow, node: int) -> int | None:
+        """The node that stands for one which is no longer in the tree; None if it is gone."""
+        edition = revisions.load_edition(tx, document.id)
+        if edition is None:
+            return None
+        draft = replay(edition, revisions.load_edits(tx, document.id)).draft
+        index = draft.find(node)
+        return draft.number(index) if index is not None and draft.nodes[index].text else None
+
+    def _travel(self, owner: str, doc_id: str, revision: int | None, *, back: bool) -> Change:
+        verb = "undo" if back else "redo"
+        with self._store.write() as tx:
+            opened = _open(tx, owner, doc_id, revision)
+            edits = opened.edits
+            index = sum(not edit.undone for edit in edits) - back
+            if not 0 <= index < len(edits):
+                raise InvalidRequestError(f"There is nothing to {verb} in this document.")
+            edit = edits[index] = replace(edits[index], undone=back)
+            revisions.set_undone(tx, doc_id, edit.number, back)
+            prepared = publisher.prepare(opened.edition, edits)
+            number = publisher.publish(tx, opened.document, prepared, urgent=True)
+        node = getattr(edit.steps[-1], "node", ROOT)
+        return Change(doc_id, number, node_id(doc_id, node), f"{verb.title()}: {edit.label}")
+
+
+def _open(tx: Transaction, owner: str, doc_id: str, revision: int | None) -> _Opened:
+    document = documents.get(tx, owner, doc_id)
+    if revision is not None and revision != document.revision:
+        raise StaleRevisionError(
+            f"{document.title!r} has changed: it is at revision {document.revision}, and the "
+            f"request was made on {revision}. Read it again, then repeat the edit."
+        )
+    if (edition := revisions.load_edition(tx, doc_id)) is None:
+        reason = document.error or "Its import has not finished. Try again when it is ready."
+        raise InvalidRequestError(f"{document.filename!r} has no text to edit. {reason}")
+    return _Opened(document, edition, revisions.load_edits(tx, doc_id))

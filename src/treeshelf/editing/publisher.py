@@ -1,0 +1,57 @@
+"""The one place where a document's current tree is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from treeshelf.core.nodes import Edition
+from treeshelf.core.rows import Rows
+from treeshelf.core.steps import Edit
+from treeshelf.store import documents, publishing, settings, tasks
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+from treeshelf.structure.replay import replay
+from treeshelf.structure.rows import to_rows
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """What a document is about to become."""
+
+    rows: Rows
+    conflict_count: int
+
+
+def prepare(edition: Edition, edits: Sequence[Edit]) -> Revision:
+    replayed = replay(edition, edits)
+    return Revision(to_rows(replayed.draft), len(replayed.clashes))
+
+
+def publish(
+    tx: Transaction, document: DocumentRow, revision: Revision, *, urgent: bool, **columns: Any
+) -> int:
+    """Store the tree and queue the vectors that it lacks. Returns the new revision number."""
+    rows = revision.rows
+    publishing.write(tx, document.id, rows)
+    model = settings.load(tx).embedding_model
+    embedded = publishing.count_embedded(tx, document.id, model) if document.revision else 0
+    complete = embedded == len(rows.passages)
+    edited = sum(section.edited for section in rows.sections) + sum(
+        row.is_note or row.excluded or row.source_text is not None for row in rows.passages
+    )
+    documents.change(
+        tx,
+        document.id,
+        title=rows.title,
+        revision=document.revision + 1,
+        section_count=len(rows.sections),
+        chunk_count=len(rows.passages),
+        edited_count=edited,
+        conflict_count=revision.conflict_count,
+        embedded_count=embedded,
+        embedded_model=model if complete else None,
+        **columns,
+    )
+    if document.options.embed and not complete:
+        tasks.queue_vectors(tx, [document.id], urgent=urgent)
+    return document.revision + 1

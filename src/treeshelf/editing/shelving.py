@@ -1,0 +1,68 @@
+"""Where documents stand: their folders, and the trash."""
+
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from treeshelf.core.errors import InvalidRequestError, NotFoundError
+from treeshelf.core.paths import clean_path, file_name
+from treeshelf.editing import publisher
+from treeshelf.store import conversations, documents, publishing, revisions, tasks
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+from treeshelf.store.store import Store
+
+
+def move_document(tx: Transaction, document: DocumentRow, library_path: str) -> None:
+    """A path that ends with a slash names the folder alone."""
+    if library_path.endswith(("/", "\\")):
+        library_path += document.filename
+    path = clean_path(library_path)
+    columns = {"library_path": path, "filename": file_name(path)}
+    if document.handed_in and path != document.source_uri:
+        if other := documents.by_uri(tx, document.owner, document.source_type, [path]).get(path):
+            where = "in the trash" if other.trashed_at else "there"
+            raise InvalidRequestError(f"Another {path!r} is {where} already. Choose another name.")
+        columns["source_uri"] = path
+    documents.change(tx, document.id, **columns)
+
+
+def move_folder(tx: Transaction, owner: str, folder: str, new_folder: str) -> list[str]:
+    prefix = clean_path(folder) + "/"
+    inside = [row for row in documents.owned(tx, owner) if row.library_path.startswith(prefix)]
+    if not inside:
+        raise NotFoundError(f"There is no folder {folder!r}. List the library to see its paths.")
+    for row in inside:
+        move_document(tx, row, f"{new_folder}/{row.library_path.removeprefix(prefix)}")
+    return [row.id for row in inside]
+
+
+def trash(tx: Transaction, document: DocumentRow, by: Literal["user", "source"]) -> None:
+    """The tree goes, so no search finds it. The edition, edits and vectors stay for a restore."""
+    tasks.cancel(tx, document.id)
+    publishing.clear(tx, document.id)
+    documents.change(tx, document.id, trashed_at=time.time(), trashed_by=by)
+
+
+def restore(tx: Transaction, document: DocumentRow) -> None:
+    documents.change(tx, document.id, trashed_at=None, trashed_by=None)
+    if edition := revisions.load_edition(tx, document.id):
+        revision = publisher.prepare(edition, revisions.load_edits(tx, document.id))
+        publisher.publish(tx, document, revision, urgent=False)
+    if document.syncing:  # its import was cut short
+        tasks.queue_text(tx, [document.id], fetch=not document.handed_in)
+
+
+def erase(store: Store, owner: str, doc_ids: Sequence[str] | None) -> int:
+    """Delete documents in the trash with all that belongs to them. Returns how many."""
+    with store.write() as tx:
+        if doc_ids is None:
+            rows = documents.owned(tx, owner, trashed=True)
+        else:
+            rows = [documents.get(tx, owner, each, trashed=True) for each in dict.fromkeys(doc_ids)]
+        for row in rows:
+            conversations.forget_document(tx, row.id)
+            documents.erase(tx, row.id)
+    store.release_originals(h for row in rows for h in (row.content_hash, row.incoming_hash))
+    store.database.scrub()
+    return len(rows)
