@@ -1,0 +1,52 @@
+"""A child process: it parses what it is sent, so a crash or a hang costs one file."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+
+from treeshelf.core.errors import TreeshelfError
+from treeshelf.core.text import shorten, storable
+from treeshelf.ingest import frames
+from treeshelf.ingest.work import Work
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C stops
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a parser prints must not land among the replies
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    gc.set_threshold(50_000)  # parsing makes millions of small objects and few cycles
+    decoder = msgspec.msgpack.Decoder(Work)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            work = decoder.decode(frames.receive(sys.stdin.buffer)[1])
+            try:
+                reply, failed = msgspec.msgpack.encode(work.perform()), False
+            except Exception as error:
+                reply, failed = storable(_message(error)).encode(), True
+            frames.send(replies, reply, failed=failed)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, TreeshelfError):
+        return str(error)
+    return (
+        f"The parser failed ({type(error).__name__}: {shorten(str(error), 200)}). The file may be "
+        "damaged: save or export it again, and add the new copy."
+    )
+
+
+def _end_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

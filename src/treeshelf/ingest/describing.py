@@ -1,0 +1,85 @@
+"""What is recorded about a parse besides its tree: pages, warnings and how it was read."""
+
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import Any
+
+from treeshelf.core.documents import Page
+from treeshelf.core.text import storable
+from treeshelf.ingest.recipes import PARSER_VERSION
+from treeshelf.ingest.work import Parsed
+from treeshelf.store.pages import OcrResults
+
+PAGE_IMAGE_FORMATS = ("pdf", "image")
+
+
+def page_rows(parsed: Parsed, ocr: OcrResults) -> list[Page]:
+    rows = []
+    for page in parsed.pages:
+        read = ocr.pages.get(page.number)
+        rows.append(
+            Page(
+                page_num=page.number,
+                label=page.label and storable(page.label),
+                width=page.width,
+                height=page.height,
+                href=page.href,
+                ocr_used=read is not None,
+                ocr_method=read.method if read else None,
+                confidence=read.confidence if read else None,
+                ocr_seconds=read.seconds if read else None,
+                furniture=parsed.furniture.get(page.number, []),
+            )
+        )
+    return rows
+
+
+def metadata(
+    parsed: Parsed, ocr: OcrResults, waiting: Collection[int], seconds: float
+) -> dict[str, Any]:
+    return {
+        **parsed.details,
+        "author": parsed.author,
+        "parser": f"{parsed.doc_format}/{PARSER_VERSION}",
+        "processing_seconds": round(seconds + sum(page.seconds for page in ocr.pages.values()), 3),
+        "classification": _classification(parsed),
+        "passage_tokens": parsed.edition.passage_tokens,
+        "overlap_tokens": parsed.edition.overlap_tokens,
+        "ocr_page_count": len(ocr.pages),
+        "warnings": _warnings(parsed, ocr, waiting),
+    }
+
+
+def _classification(parsed: Parsed) -> str:
+    scanned = {page.number for page in parsed.pages if page.needs_ocr}
+    if not scanned:
+        return "digital"
+    return "mixed" if parsed.pages_with_text - scanned else "scanned"
+
+
+def _warnings(parsed: Parsed, ocr: OcrResults, waiting: Collection[int]) -> list[str]:
+    warnings = [
+        storable(f"Page {problem.page}: {problem.message}" if problem.page else problem.message)
+        for problem in parsed.problems
+    ]
+    for error in dict.fromkeys(ocr.errors.values()):
+        failed = (page for page, message in ocr.errors.items() if message == error)
+        warnings.append(f"OCR failed on {_pages(failed)}. {error}")
+    if parsed.doc_format in PAGE_IMAGE_FORMATS:
+        others = {page.number for page in parsed.pages} - {*waiting, *ocr.errors}
+        unread = {page.number for page in parsed.pages if page.needs_ocr} & others - set(ocr.pages)
+        if unread:
+            warnings.append(
+                f"OCR was off, and {_pages(unread)} would need it. Add the file with OCR."
+            )
+        if blank := others - unread - parsed.pages_with_text:
+            warnings.append(f"No text was found on {_pages(blank)}.")
+    return warnings
+
+
+def _pages(numbers: Iterable[int]) -> str:
+    """As in "pages 2, 5–9"."""
+    ordered = sorted(numbers)
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(ordered), lambda x: x[1] - x[0])]
+    ranges = ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"page{'s' if len(ordered) > 1 else ''} {ranges}"

@@ -1,0 +1,123 @@
+"""Import jobs, put together: intake, the stages and the runner."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+from treeshelf.core.config import Config
+from treeshelf.core.jobs import Job
+from treeshelf.core.settings import ImportOptions
+from treeshelf.core.sources import Fetcher, Listing
+from treeshelf.index import Indexes
+from treeshelf.inference.models import Models
+from treeshelf.ingest import intake, recipes
+from treeshelf.ingest.children import Children
+from treeshelf.ingest.ocr_stage import OcrStage
+from treeshelf.ingest.progress import Progress
+from treeshelf.ingest.runner import EVERYTHING, Runner, StageHandler
+from treeshelf.ingest.text_stage import TextStage
+from treeshelf.ingest.vector_stage import VectorStage
+from treeshelf.store import documents, jobs, settings, tasks
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+from treeshelf.store.originals import Staged
+from treeshelf.store.store import Store
+from treeshelf.store.tasks import Scope, Stage
+
+TEXT_STAGES = (Stage.TEXT, Stage.OCR)
+
+_REPORT_SECONDS = 0.25
+
+
+class Importer:
+    def __init__(
+        self,
+        store: Store,
+        models: Models,
+        indexes: Indexes,
+        fetchers: Mapping[str, Fetcher],
+        config: Config,
+    ) -> None:
+        self._store = store
+        self._indexes = indexes
+        self.progress = Progress(store)
+        children = Children(config.limits)
+        stages: dict[Stage, StageHandler] = {
+            Stage.TEXT: TextStage(store, children, fetchers, config.limits),
+            Stage.OCR: OcrStage(store, children, config),
+            Stage.VECTORS: VectorStage(store, models),
+        }
+        self._runner = Runner(store, stages, children, config.workers or _cores(), indexes.catch_up)
+
+    def submit(
+        self,
+        owner: str,
+        listing: Listing,
+        options: ImportOptions,
+        *,
+        staged: Sequence[Staged] = (),
+        asked: bool = True,
+    ) -> str:
+        """Queue a job and start on it in the background. Returns its id."""
+        job_id = intake.submit(self._store, owner, listing, options, staged=staged, asked=asked)
+        self.begin(job_id, embed=options.embed)
+        return job_id
+
+    def begin(self, job_id: str, *, embed: bool = True) -> None:
+        self._runner.serve(_scope(job_id, embed=embed))
+
+    def wait(
+        self, owner: str, job_id: str, *, embed: bool, report: Callable[[Job], None] | None = None
+    ) -> None:
+        """Return when a job's text is searchable and, with `embed`, its vectors are made."""
+        due = 0.0
+
+        def tick() -> None:
+            nonlocal due
+            if report and (now := time.monotonic()) >= due:
+                report(self.progress.job(owner, job_id))
+                due = now + max(_REPORT_SECONDS, 10 * (time.monotonic() - now))  # a tenth, at most
+
+        self._runner.wait(_scope(job_id, embed=embed), tick)
+        self._indexes.catch_up()
+
+    def embed_changes(self, doc_id: str) -> None:
+        """After an edit. With no background work running, nothing else would make the vectors."""
+        scope = Scope(document_id=doc_id, stages=(Stage.VECTORS,))
+        with self._store.read() as tx:
+            if not tasks.any_left(tx, scope):
+                return
+        (self._runner.serve if self._runner.serves_everything else self._runner.wait)(scope)
+
+    def start(self) -> None:
+        """Work on every queued task from now on, and retry the vectors that were given up on."""
+        with self._store.write() as tx:
+            current = settings.load(tx)
+            rows = documents.shelved(tx)
+            lacking = [row.id for row in rows if recipes.lacks_vectors(row, row.options, current)]
+            tasks.queue_vectors(tx, lacking)
+        self._runner.serve(EVERYTHING)
+
+    def close(self) -> None:
+        self._runner.close()
+
+
+def queue_outdated(tx: Transaction, owner: str, rows: Sequence[DocumentRow]) -> str:
+    """A job for those documents that today's settings and their own options would read anew."""
+    current = settings.load(tx)
+    readable = [row for row in rows if row.incoming_hash]
+    reread = [row for row in readable if not recipes.is_current(row, row.options, current)]
+    embed = [row for row in readable if recipes.lacks_vectors(row, row.options, current)]
+    for row in reread:
+        documents.change(tx, row.id, syncing=True)
+    tasks.queue_text(tx, [row.id for row in reread], fetch=False)
+    tasks.queue_vectors(tx, [row.id for row in embed])
+    return jobs.create(tx, owner, [*reread, *embed])
+
+
+def _scope(job_id: str, *, embed: bool) -> Scope:
+    return Scope(job_id) if embed else Scope(job_id, stages=TEXT_STAGES)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

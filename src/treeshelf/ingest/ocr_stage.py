@@ -1,0 +1,42 @@
+"""The second stage of an import: one page of OCR per task, stored as soon as it is read."""
+
+from treeshelf.core.blocks import OcrPage
+from treeshelf.core.config import Config
+from treeshelf.ingest import recipes
+from treeshelf.ingest.children import Children
+from treeshelf.ingest.text_stage import held_document, original_of
+from treeshelf.ingest.work import OcrWork
+from treeshelf.store import pages, settings, tasks
+from treeshelf.store.database import Transaction
+from treeshelf.store.store import Store
+from treeshelf.store.tasks import Stage, Task
+
+_PAGES_PER_PUBLICATION = 50  # a long scan becomes searchable in parts
+
+
+class OcrStage:
+    def __init__(self, store: Store, children: Children, config: Config) -> None:
+        self._store = store
+        self._children = children
+        self._config = config
+
+    def run(self, task: Task) -> None:
+        with self._store.read() as tx:
+            document, current = held_document(tx, task), settings.load(tx)
+        original = original_of(self._store, document, self._config.limits)
+        engine, language = recipes.ocr_reader(document.options, current)
+        work = OcrWork(original, task.page_num, engine, language, self._config)
+        page = self._children.run(work, OcrPage)
+        with self._store.write(durable=False) as tx:
+            _record(tx, task, recipes.ocr_recipe(document, current), page)
+
+    def give_up(self, tx: Transaction, task: Task, message: str) -> None:
+        """The page becomes a warning, and the rest of the document goes on."""
+        _record(tx, task, recipes.ocr_recipe(held_document(tx, task), settings.load(tx)), message)
+
+
+def _record(tx: Transaction, task: Task, recipe: str, result: OcrPage | str) -> None:
+    tasks.finish(tx, task)
+    pages.save_ocr(tx, task.document_id, task.page_num, recipe, result)
+    if tasks.count(tx, task.document_id, Stage.OCR) % _PAGES_PER_PUBLICATION == 0:
+        tasks.queue_text(tx, [task.document_id], fetch=False)

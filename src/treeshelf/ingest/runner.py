@@ -1,0 +1,204 @@
+"""Threads that take tasks from the queue, beside any other process that does."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Protocol
+
+from treeshelf.core.errors import StorageError, TreeshelfError
+from treeshelf.core.text import shorten, storable
+from treeshelf.ingest.children import Children, StoppedError
+from treeshelf.ingest.workers import is_dead, new_worker_name
+from treeshelf.store import tasks
+from treeshelf.store.database import Transaction
+from treeshelf.store.store import Store
+from treeshelf.store.tasks import LeaseLostError, Scope, Stage, Task
+
+log = logging.getLogger(__name__)
+
+EVERYTHING = Scope()
+
+_POLL_SECONDS = 0.5  # how soon work that another process queued is seen
+_UPKEEP_SECONDS = 3.0
+_RETRY_SECONDS = 5.0
+_MOST_ATTEMPTS = 20
+
+
+class StageHandler(Protocol):
+    def run(self, task: Task) -> None:
+        """Do the work, and finish the task or hand it back."""
+
+    def give_up(self, tx: Transaction, task: Task, message: str) -> None:
+        """Finish a task whose work failed."""
+
+
+class Runner:
+    """It runs only what it was asked to `serve`, and starts no thread before that."""
+
+    def __init__(
+        self,
+        store: Store,
+        stages: Mapping[Stage, StageHandler],
+        children: Children,
+        threads: int,
+        after_work: Callable[[], None],
+    ) -> None:
+        self._store = store
+        self._stages = stages
+        self._children = children
+        self._after_work = after_work
+        self._name = new_worker_name()
+        self._scopes: dict[Scope, object] = {}
+        self._running: set[int] = set()
+        self._changed = threading.Condition()
+        self._changes = 0
+        self._stopping = threading.Event()
+        self._fault: Exception | None = None
+        self._started = False
+        self._threads = [
+            threading.Thread(target=target, name="treeshelf-import", daemon=True)
+            for target in (self._keep_up, *[self._work] * threads)
+        ]
+
+    @property
+    def serves_everything(self) -> bool:
+        return EVERYTHING in self._scopes
+
+    def serve(self, scope: Scope) -> None:
+        """Work on these tasks in the background, until none is left."""
+        with self._changed:
+            self._scopes[scope] = object()
+            self._fault = None
+            if not self._started:
+                self._started = True
+                for thread in self._threads:
+                    thread.start()
+        self._announce()
+
+    def wait(self, scope: Scope, tick: Callable[[], None] = lambda: None) -> None:
+        """Return when no such task is left. `tick` is called whenever something may have moved."""
+        self.serve(scope)
+        while not self._stopping.is_set():
+            seen = self._changes
+            with self._store.read() as tx:
+                if not tasks.any_left(tx, scope):
+                    return
+            if self._fault:
+                raise self._fault
+            tick()
+            self._sleep(seen, _POLL_SECONDS)
+        raise StorageError("The library was closed. Open it and add the files again to resume.")
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._children.close()
+        self._announce()
+        for thread in self._threads if self._started else ():
+            thread.join()
+
+    def _announce(self) -> None:
+        with self._changed:
+            self._changes += 1
+            self._changed.notify_all()
+
+    def _sleep(self, seen: int, seconds: float | None) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._changes != seen, seconds)
+
+    def _work(self) -> None:
+        while True:
+            seen = self._changes
+            if self._stopping.is_set():
+                return
+            try:
+                if task := self._claim():
+                    self._run(task)
+                    self._announce()
+                else:
+                    self._sleep(seen, _POLL_SECONDS if self._scopes else None)
+            except Exception as error:  # whoever waits must hear of it, and the thread live on
+                log.error(
+                    "Imports are paused. %s", error, exc_info=not isinstance(error, StorageError)
+                )
+                self._fault = error
+                self._announce()
+                self._stopping.wait(_RETRY_SECONDS)
+                self._fault = None
+
+    def _claim(self) -> Task | None:
+        for scope in [EVERYTHING] if self.serves_everything else list(self._scopes):
+            with self._store.read() as tx:  # looking must not take the write lock
+                if tasks.next_id(tx, scope) is None:
+                    continue
+            with self._store.write(durable=False) as tx:
+                if task := tasks.claim(tx, self._name, scope):
+                    return task
+        return None
+
+    def _run(self, task: Task) -> None:
+        self._running.add(task.id)
+        try:
+            with suppress(LeaseLostError):
+                if message := self._attempt(task):
+                    with self._store.write() as tx:
+                        self._stages[task.stage].give_up(tx, task, storable(message))
+        except (StoppedError, StorageError) as error:
+            with suppress(StorageError), self._store.write(durable=False) as tx:
+                tasks.hand_back(tx, task)
+            if isinstance(error, StorageError):
+                raise
+        finally:
+            self._running.discard(task.id)
+
+    def _attempt(self, task: Task) -> str | None:
+        """Returns the message for the user if the work failed."""
+        if task.attempts > _MOST_ATTEMPTS:
+            return "Treeshelf stopped again and again on this file. Check it, then add it again."
+        try:
+            self._stages[task.stage].run(task)
+        except (LeaseLostError, StoppedError, StorageError):
+            raise
+        except TreeshelfError as error:
+            return str(error)
+        except Exception as error:
+            log.exception("The %s stage failed on document %s", task.stage, task.document_id)
+            cause = f"{type(error).__name__}: {shorten(str(error), 200)}"
+            return f"Treeshelf failed on this file ({cause}). Add it again, or report the fault."
+        return None
+
+    def _keep_up(self) -> None:
+        seen = self._changes
+        while True:
+            try:
+                self._tend_leases()
+                self._drop_finished_scopes()
+                self._children.release_idle()
+                if seen != (seen := self._changes):
+                    self._after_work()
+            except TreeshelfError as error:
+                log.warning("%s", error)
+            except Exception:
+                log.exception("The upkeep of imports failed")
+            if self._stopping.wait(_UPKEEP_SECONDS):
+                return
+
+    def _tend_leases(self) -> None:
+        with self._store.read() as tx:
+            dead = [name for name in tasks.workers(tx) if is_dead(name)] if self._scopes else []
+        if (running := list(self._running)) or dead:
+            with self._store.write(durable=False) as tx:
+                tasks.renew(tx, running, self._name)
+                for name in dead:
+                    tasks.revoke(tx, name)
+        if dead:
+            self._announce()
+
+    def _drop_finished_scopes(self) -> None:
+        for scope, ticket in list(self._scopes.items()):
+            with self._store.read() as tx:
+                if scope == EVERYTHING or tasks.any_left(tx, scope):
+                    continue
+            with self._changed:
+                if self._scopes[scope] is ticket:  # else it was asked for again just now
+                    del self._scopes[scope]

@@ -1,0 +1,94 @@
+"""What a child process is asked to do, and what it answers."""
+
+from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
+
+from treeshelf.core.blocks import UNSEARCHED_KINDS, OcrPage, PageInfo, Problem
+from treeshelf.core.config import Config
+from treeshelf.core.documents import Furniture
+from treeshelf.core.errors import UnreadableError
+from treeshelf.core.limits import Limits
+from treeshelf.core.nodes import Edition
+from treeshelf.core.text import squeeze, storable
+from treeshelf.formats import read
+from treeshelf.formats.request import ReadRequest
+from treeshelf.structure.editions import Cutting, build_edition
+
+
+class Original(Struct, frozen=True):
+    path: str
+    filename: str
+    password: str | None
+    charset: str | None
+    limits: Limits
+
+    def request(self, ocr: dict[int, OcrPage]) -> ReadRequest:
+        path = Path(self.path)
+        return ReadRequest(path, self.filename, self.password, self.charset, ocr, self.limits)
+
+
+class Parsed(Struct, frozen=True):
+    edition: Edition
+    doc_format: str
+    author: str | None
+    details: dict[str, str]
+    pages: tuple[PageInfo, ...]
+    problems: tuple[Problem, ...]
+    furniture: dict[int, list[Furniture]]
+    pages_with_text: frozenset[int]
+
+
+class ParseWork(Struct, frozen=True, tag=True):
+    original: Original
+    ocr: dict[int, OcrPage]
+    cutting: Cutting
+
+    def perform(self) -> Parsed:
+        parse = read(self.original.request(self.ocr))
+        title = squeeze(storable(parse.title or "")) or fallback_title(self.original.filename)
+        edition = build_edition(parse, title, self.cutting)
+        if not edition.nodes and parse.doc_format not in ("pdf", "image"):
+            raise UnreadableError("The file is empty: it holds no text. Add one that does.")
+        furniture: dict[int, list[Furniture]] = {}
+        for block in parse.blocks:
+            if block.kind in UNSEARCHED_KINDS and block.locations and block.locations[0].page:
+                aside = Furniture(block.kind, storable(block.text))
+                furniture.setdefault(block.locations[0].page, []).append(aside)
+        return Parsed(
+            edition=edition,
+            doc_format=parse.doc_format,
+            author=parse.author and storable(parse.author),
+            details={name: storable(value) for name, value in parse.details.items()},
+            pages=parse.pages,
+            problems=parse.problems,
+            furniture=furniture,
+            pages_with_text=frozenset(
+                at.page for b in parse.blocks for at in b.locations if at.page
+            ),
+        )
+
+
+class OcrWork(Struct, frozen=True, tag=True):
+    original: Original
+    page: int
+    engine: str
+    language: str | None
+    config: Config
+
+    def perform(self) -> OcrPage:
+        from treeshelf.formats.pdf.render import page_raster
+        from treeshelf.inference.hosted import vision_engine
+        from treeshelf.inference.ocr import read_page
+
+        engine = vision_engine(self.config) if self.engine == "vision_llm" else self.engine
+        raster = page_raster(self.original.request({}), self.page)
+        seconds = self.original.limits.parse_seconds
+        return read_page(raster, engine=engine, language=self.language, timeout=seconds)
+
+
+Work = ParseWork | OcrWork
+
+
+def fallback_title(filename: str) -> str:
+    return PurePosixPath(filename).stem or filename

@@ -1,0 +1,79 @@
+"""Jobs: the documents that one request brought in. Their progress is read off the queue."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row, delete, func, insert, select
+
+from treeshelf.core.errors import NotFoundError
+from treeshelf.core.ids import new_id
+from treeshelf.core.text import storable
+from treeshelf.store import documents
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+from treeshelf.store.schema import documents as document_table
+from treeshelf.store.schema import job_files, jobs, tasks
+from treeshelf.store.tasks import Stage
+
+_KEPT_SECONDS = 7 * 86_400
+
+
+@dataclass(frozen=True, slots=True)
+class JobState:
+    unsupported: int
+    notices: list[str]
+    files: Sequence[Row[Any]]  # each document's columns that progress is told from
+    left: dict[tuple[str, Stage], int]  # tasks, by document and stage
+
+
+def create(
+    tx: Transaction,
+    owner: str,
+    rows: Sequence[DocumentRow],
+    unsupported: int = 0,
+    notices: Sequence[str] = (),
+) -> str:
+    job_id, now = new_id(), time.time()
+    tx.execute(delete(jobs).where(jobs.c.created_at < now - _KEPT_SECONDS))
+    job = {"id": job_id, "owner": owner, "created_at": now, "unsupported": unsupported}
+    tx.execute(insert(jobs), job | {"notices": [storable(notice) for notice in notices]})
+    unique = {row.id: row for row in rows}.values()
+    files = [
+        {"job_id": job_id, "document_id": row.id, "position": n, "revision": row.revision}
+        for n, row in enumerate(unique)
+    ]
+    if files:
+        tx.execute(insert(job_files), files)
+    return job_id
+
+
+def state(tx: Transaction, owner: str, job_id: str) -> JobState:
+    job = tx.execute(select(jobs).where(jobs.c.id == storable(job_id))).first()
+    if job is None or job.owner != owner:
+        raise NotFoundError(f"No job has the id {job_id!r}. Jobs are kept for a week.")
+    column, in_job = document_table.c, job_files.c.job_id == job_id
+    names = ("id", "filename", "library_path", "status", "error", "embed_error", "size")
+    files = select(
+        *(column[name] for name in (*names, "chunk_count", "embedded_count")),
+        (column.revision == job_files.c.revision).label("unchanged"),
+    ).join_from(job_files, document_table)
+    queued = (
+        select(tasks.c.document_id, tasks.c.stage, func.count())
+        .join(job_files, job_files.c.document_id == tasks.c.document_id)
+        .where(in_job)
+        .group_by(tasks.c.document_id, tasks.c.stage)
+    )
+    return JobState(
+        job.unsupported,
+        job.notices,
+        tx.execute(files.where(in_job, column.owner == owner).order_by(job_files.c.position)).all(),
+        {(doc_id, Stage(stage)): count for doc_id, stage, count in tx.execute(queued)},
+    )
+
+
+def document_rows(tx: Transaction, job_id: str) -> list[DocumentRow]:
+    members = select(job_files.c.document_id).where(job_files.c.job_id == job_id)
+    rows = {row.id: row for row in documents.where(tx, document_table.c.id.in_(members))}
+    return [rows[doc_id] for doc_id in tx.scalars(members.order_by(job_files.c.position))]
