@@ -1,1 +1,61 @@
 """A self-hosted document library that people can edit and agents can search."""
+
+from typing import TYPE_CHECKING, Any
+
+from treeshelf.core.blocks import Location
+from treeshelf.core.documents import Document, Page, Passage, Resolved, Section, Stats
+from treeshelf.core.errors import (
+    InvalidRequestError,
+    LimitError,
+    ModelError,
+    NotFoundError,
+    SourceError,
+    StaleRevisionError,
+    StorageError,
+    TreeshelfError,
+    UnreadableError,
+)
+from treeshelf.core.history import Change, Conflict, HistoryEntry
+from treeshelf.core.hits import Context, Hit, Hits
+from treeshelf.core.jobs import Job
+from treeshelf.core.settings import Settings
+
+if TYPE_CHECKING:
+    from treeshelf.library import Library
+
+__all__ = [
+    "Change",
+    "Conflict",
+    "Context",
+    "Document",
+    "HistoryEntry",
+    "Hit",
+    "Hits",
+    "InvalidRequestError",
+    "Job",
+    "Library",
+    "LimitError",
+    "Location",
+    "ModelError",
+    "NotFoundError",
+    "Page",
+    "Passage",
+    "Resolved",
+    "Section",
+    "Settings",
+    "SourceError",
+    "StaleRevisionError",
+    "Stats",
+    "StorageError",
+    "TreeshelfError",
+    "UnreadableError",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """`Library` loads on first use, which keeps `--help` and the parser processes quick."""
+    if name == "Library":
+        from treeshelf.library import Library
+
+        return Library
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

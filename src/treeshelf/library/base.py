@@ -1,0 +1,15 @@
+"""What every part of `Library` builds on: the wiring, and the user that it acts as."""
+
+from treeshelf.library.wiring import Wiring
+from treeshelf.store import documents
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+
+
+class Base:
+    user_id: str
+    _wiring: Wiring
+
+    def _own(self, tx: Transaction, doc_id: str) -> DocumentRow:
+        """The user's document. Another user's is not found."""
+        return documents.get(tx, self.user_id, doc_id)

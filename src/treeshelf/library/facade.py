@@ -1,0 +1,57 @@
+"""`Library`: the one way in, for Python callers, the command line, HTTP and MCP alike."""
+
+import copy
+from pathlib import Path
+from typing import Self
+
+from treeshelf.core.errors import InvalidRequestError
+from treeshelf.library.asking import Asking
+from treeshelf.library.editing import Editing
+from treeshelf.library.importing import Importing
+from treeshelf.library.reading import Reading
+from treeshelf.library.searching import Searching
+from treeshelf.library.shelving import Shelving
+from treeshelf.library.transfer import Transfer
+from treeshelf.library.viewing import Viewing
+from treeshelf.library.wiring import Wiring
+
+_MOST_USER_CHARS = 200
+
+
+class Library(Importing, Reading, Viewing, Searching, Asking, Editing, Shelving, Transfer):
+    """A document library, as one user sees it. Threads and processes may share it.
+
+    `location` is a folder, which is made if it is missing, or a `postgresql://` URL.
+    """
+
+    def __init__(self, location: str | Path, user_id: str = "default") -> None:
+        self.user_id = _checked(user_id)
+        self._wiring = Wiring(location)
+
+    @property
+    def location(self) -> str:
+        return self._wiring.store.location
+
+    def as_user(self, user_id: str) -> Self:
+        """The same open library, acting as another user. Closing either closes both."""
+        other = copy.copy(self)
+        other.user_id = _checked(user_id)
+        return other
+
+    def close(self) -> None:
+        """Stop background work. What was left undone resumes with the next import or server."""
+        self._wiring.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_details: object) -> None:
+        self.close()
+
+
+def _checked(user_id: str) -> str:
+    if not (0 < len(user_id) <= _MOST_USER_CHARS and user_id.isprintable()):
+        raise InvalidRequestError(
+            f"Give a user name of 1 to {_MOST_USER_CHARS} printable characters."
+        )
+    return user_id
