@@ -1,0 +1,157 @@
+"""Uploads, reading a document again, and the progress of both."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, File, Form, UploadFile
+
+from treeshelf.core.documents import Document, DocumentStatus
+from treeshelf.core.errors import InvalidRequestError
+from treeshelf.core.jobs import Job, JobFile
+from treeshelf.core.paths import clean_path, file_name, path_parts
+from treeshelf.core.settings import OcrEngine
+from treeshelf.formats import SUFFIXES
+from treeshelf.library.importing import Options
+from treeshelf.server.bodies import Body
+from treeshelf.server.caller import CallersLibrary
+
+router = APIRouter(tags=["imports"])
+
+
+async def _options(
+    embed: bool | None = None,
+    ocr: bool = True,
+    force_ocr: bool = False,
+    ocr_engine: OcrEngine | None = None,
+    ocr_language: str | None = None,
+    passage_tokens: int | None = None,
+    overlap: float | None = None,
+) -> Options:
+    return Options(
+        embed=embed,
+        ocr=ocr,
+        force_ocr=force_ocr,
+        ocr_engine=ocr_engine,
+        ocr_language=ocr_language,
+        passage_tokens=passage_tokens,
+        overlap=overlap,
+    )
+
+
+ImportQuery = Annotated[Options, Depends(_options)]
+Password = Annotated[str | None, Form(description="In the form, since URLs are logged.")]
+
+
+@dataclass(frozen=True, slots=True)
+class UploadResult:
+    filename: str
+    id: str | None  # None for a file that was refused for its name
+    status: DocumentStatus
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class BatchResult:
+    job_id: str
+    total_files: int
+    success_count: int
+    failure_count: int
+    results: list[UploadResult]
+
+
+class Reimport(Body):
+    embed: bool | None = None
+    ocr: bool | None = None
+    force_ocr: bool | None = None
+    ocr_pages: tuple[int, ...] = ()
+    ocr_engine: OcrEngine | None = None
+    ocr_language: str | None = None
+    password: str | None = None
+    passage_tokens: int | None = None
+    overlap: float | None = None
+
+
+@router.post("/documents/upload")
+def upload(
+    library: CallersLibrary,
+    options: ImportQuery,
+    file: UploadFile,
+    password: Password = None,
+    library_path: str | None = None,
+    wait: bool = True,
+) -> Document:
+    """`library_path` is the document's path, or its folder. The same path is a new edition."""
+    path = _shelved_as(file, library_path)
+    job = library.upload([(path, file.file)], **options | Options(password=password))
+    if wait:
+        library.wait(job.job_id, vectors=False)
+    return library.document(job.files[0].id)
+
+
+@router.post("/documents/upload-batch")
+def upload_batch(
+    library: CallersLibrary,
+    options: ImportQuery,
+    files: Annotated[list[UploadFile] | None, File()] = None,
+    relative_paths: Annotated[list[str] | None, Form()] = None,
+    bracketed_files: Annotated[list[UploadFile] | None, File(alias="files[]")] = None,
+    bracketed_paths: Annotated[list[str] | None, Form(alias="relative_paths[]")] = None,
+    password: Password = None,
+    wait: bool = True,
+) -> BatchResult:
+    """Send a large folder in batches of some dozen files."""
+    sent = [*(files or ()), *(bracketed_files or ())]
+    named = [*(relative_paths or ()), *(bracketed_paths or ())] or [""] * len(sent)
+    if not sent or len(named) != len(sent):
+        raise InvalidRequestError(
+            f"The form has {len(sent)} `files` and {len(named)} `relative_paths`. "
+            "Send at least one file, and one path for each or none at all."
+        )
+    paths = [_path_or_refusal(file, name) for file, name in zip(sent, named, strict=True)]
+    taken = [(path, f.file) for path, f in zip(paths, sent, strict=True) if isinstance(path, str)]
+    job = library.upload(taken, **options | Options(password=password))
+    if wait:
+        job = library.wait(job.job_id, vectors=False)
+    by_path = {file.library_path: file for file in job.files}
+    results = [_result(path, by_path) for path in paths]
+    failures = sum(result.error is not None for result in results)
+    return BatchResult(job.job_id, len(results), len(results) - failures, failures, results)
+
+
+@router.post("/documents/{doc_id}/reimport")
+def reimport(library: CallersLibrary, doc_id: str, body: Reimport) -> Job:
+    """Read the stored original again with other options, keeping the edits."""
+    return library.reimport(doc_id, **body.model_dump())
+
+
+@router.get("/jobs/{job_id}")
+def get_job(library: CallersLibrary, job_id: str) -> Job:
+    return library.job(job_id)
+
+
+def _shelved_as(file: UploadFile, library_path: str | None) -> str:
+    name = file_name((file.filename or "").replace("\\", "/"))
+    if library_path:
+        last = file_name(library_path.replace("\\", "/"))
+        suffix = PurePosixPath(last).suffix.lower()
+        if path_parts(last) and (
+            suffix in SUFFIXES or suffix == PurePosixPath(name).suffix.lower()
+        ):
+            return clean_path(library_path)
+    return clean_path(f"{library_path or ''}/{clean_path(name)}")
+
+
+def _path_or_refusal(file: UploadFile, library_path: str) -> str | UploadResult:
+    try:
+        return _shelved_as(file, library_path)
+    except InvalidRequestError as error:
+        return UploadResult(file.filename or "", None, "failed", str(error))
+
+
+def _result(path: str | UploadResult, by_path: dict[str, JobFile]) -> UploadResult:
+    if isinstance(path, UploadResult):
+        return path
+    if (file := by_path.get(path)) is None:
+        return UploadResult(file_name(path), None, "failed", "It was moved or erased meanwhile.")
+    return UploadResult(file.filename, file.id, file.status, file.error)
