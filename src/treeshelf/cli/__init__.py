@@ -1,1 +1,15 @@
-"""Arguments in, text out."""
+"""Arguments in, text out. Commands import the library when they run, so `--help` stays quick."""
+
+import sys
+
+from treeshelf.cli.app import app
+from treeshelf.cli.output import warn
+from treeshelf.core.errors import TreeshelfError
+
+
+def main() -> None:
+    try:
+        app(prog_name="treeshelf")
+    except TreeshelfError as error:
+        warn(f"Error: {error}")
+        sys.exit(error.exit_status)

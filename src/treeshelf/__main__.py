@@ -1,0 +1,3 @@
+from treeshelf.cli import main
+
+main()

@@ -1,0 +1,127 @@
+"""`treeshelf add` and `treeshelf reimport`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from treeshelf.cli.opening import Doc, find_document, open_library
+from treeshelf.cli.output import Json, counted, print_json, say, warn
+from treeshelf.cli.progress import follow
+from treeshelf.core.jobs import Job
+from treeshelf.core.settings import OcrEngine
+
+if TYPE_CHECKING:
+    from treeshelf.library import Library
+
+Embed = Annotated[
+    bool | None, typer.Option("--embed/--no-embed", help="Make vectors, for search by meaning.")
+]
+Engine = Annotated[OcrEngine | None, typer.Option(help="What reads scans.")]
+OcrLanguage = Annotated[
+    str | None, typer.Option(metavar="CODE", help="The language of scans, such as deu or fra+eng.")
+]
+Password = Annotated[str | None, typer.Option(help="Opens locked PDFs. It is kept in the library.")]
+PassageTokens = Annotated[
+    int | None, typer.Option(metavar="N", help="The passage size, such as 500, 1000 or 2000.")
+]
+Overlap = Annotated[
+    float | None, typer.Option(metavar="SHARE", help="Overlap between passages, such as 0.1.")
+]
+
+
+def add(
+    context: typer.Context,
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files and folders.")],
+    embed: Embed = None,
+    ocr: Annotated[bool, typer.Option("--ocr/--no-ocr", help="Read scanned pages.")] = True,
+    force_ocr: Annotated[bool, typer.Option("--force-ocr", help="OCR every page.")] = False,
+    ocr_engine: Engine = None,
+    ocr_language: OcrLanguage = None,
+    password: Password = None,
+    passage_tokens: PassageTokens = None,
+    overlap: Overlap = None,
+    json: Json = False,
+) -> None:
+    """Import documents. Unchanged ones are skipped, and an interrupted import resumes."""
+    with open_library(context) as library:
+        job = library.submit(
+            *sources,
+            embed=embed,
+            ocr=ocr,
+            force_ocr=force_ocr,
+            ocr_engine=ocr_engine,
+            ocr_language=ocr_language,
+            password=password,
+            passage_tokens=passage_tokens,
+            overlap=overlap,
+        )
+        report(library, follow(library, job, vectors=embed is not False), json=json)
+
+
+def reimport(
+    context: typer.Context,
+    doc: Doc,
+    force_ocr: Annotated[
+        bool | None, typer.Option("--force-ocr/--no-force-ocr", help="OCR every page.")
+    ] = None,
+    ocr_page: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="OCR this page. May be repeated.")
+    ] = None,
+    embed: Embed = None,
+    ocr_engine: Engine = None,
+    ocr_language: OcrLanguage = None,
+    password: Password = None,
+    passage_tokens: PassageTokens = None,
+    overlap: Overlap = None,
+    json: Json = False,
+) -> None:
+    """Read a document's stored copy again with other options, keeping your edits."""
+    from treeshelf.library.importing import Options
+
+    options = Options(
+        embed=embed,
+        ocr_engine=ocr_engine,
+        ocr_language=ocr_language,
+        password=password,
+        passage_tokens=passage_tokens,
+        overlap=overlap,
+    )
+    if force_ocr is not None:
+        options["force_ocr"] = force_ocr
+    with open_library(context) as library:
+        doc_id = find_document(library.documents(), doc).id
+        job = library.reimport(doc_id, ocr_pages=ocr_page or (), **options)
+        report(library, follow(library, job), json=json)
+
+
+def report(library: "Library", job: Job, *, json: bool) -> None:
+    """Print a finished job's outcome, and exit with 1 if a file failed."""
+    shelved = {document.id: document for document in library.documents()}
+    documents = [(file, shelved[file.id]) for file in job.files if file.id in shelved]
+    for file, document in documents:
+        if document.error:
+            warn(f"Failed: {document.library_path}: {document.error}")
+        elif not file.unchanged:
+            for warning in document.metadata.get("warnings", ()):
+                warn(f"Warning: {document.library_path}: {warning}")
+            if document.conflict_count:
+                conflicts = counted(document.conflict_count, "conflict")
+                warn(f"{document.library_path}: {conflicts}; see `treeshelf conflicts`.")
+    if json:
+        print_json([document for _, document in documents])
+    else:
+        say(summary(job))
+    if job.failure_count:
+        raise typer.Exit(1)
+
+
+def summary(job: Job) -> str:
+    fresh = [file for file in job.files if not file.unchanged and not file.error]
+    passages = counted(sum(file.chunk_count for file in fresh), "passage")
+    others = {
+        "unchanged": job.unchanged_count,
+        "failed": job.failure_count,
+        "unsupported": job.unsupported_count,
+    }
+    rest = "".join(f", {count:,} {word}" for word, count in others.items() if count)
+    return f"Imported {counted(len(fresh), 'document')} ({passages}){rest}."

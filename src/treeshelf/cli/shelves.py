@@ -1,0 +1,77 @@
+"""`treeshelf move`, `remove` and `trash`."""
+
+from typing import Annotated
+
+import typer
+
+from treeshelf.cli.browse import print_documents
+from treeshelf.cli.opening import Doc, find_document, open_library
+from treeshelf.cli.output import Json, counted, print_json, say, warn
+
+trash = typer.Typer(no_args_is_help=True, help="List, restore and erase removed documents.")
+
+
+def move(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(metavar="DOC|FOLDER", help="What to move.")],
+    path: Annotated[str, typer.Argument(help="The new path. End it with / to keep a file's name.")],
+    json: Json = False,
+) -> None:
+    """Move or rename a document or folder in the library. Your files stay where they are."""
+    with open_library(context) as library:
+        documents = library.documents()
+        if any(d.library_path.startswith(source.rstrip("/") + "/") for d in documents):
+            moved = library.move_folder(source, path)
+        else:
+            moved = [library.move_document(find_document(documents, source).id, path)]
+    (print_json if json else print_documents)(moved)
+
+
+def remove(context: typer.Context, doc: Doc, json: Json = False) -> None:
+    """Put a document in the trash. Your file is not touched."""
+    with open_library(context) as library:
+        document = find_document(library.documents(), doc)
+        library.remove(document.id)
+    if json:
+        print_json(document)
+    else:
+        say(f"Removed {document.library_path}. Undo with `treeshelf trash restore {document.id}`.")
+
+
+@trash.command("list")
+def list_trash(context: typer.Context, json: Json = False) -> None:
+    """List the documents in the trash."""
+    with open_library(context) as library:
+        documents = library.trash()
+    if json or documents:
+        (print_json if json else print_documents)(documents)
+    else:
+        warn("The trash is empty.")
+
+
+@trash.command()
+def restore(context: typer.Context, doc: Doc, json: Json = False) -> None:
+    """Take a document out of the trash, with its edits."""
+    with open_library(context) as library:
+        document = library.restore(find_document(library.trash(), doc).id)
+    if json:
+        print_json(document)
+    else:
+        say(f"Restored {document.library_path}.")
+
+
+@trash.command()
+def empty(
+    context: typer.Context,
+    doc: Annotated[str | None, typer.Argument(metavar="[DOC]", help="Only this one.")] = None,
+    json: Json = False,
+) -> None:
+    """Erase the trash for good: text, edits, vectors and stored originals."""
+    with open_library(context) as library:
+        erased = library.empty_trash(
+            None if doc is None else [find_document(library.trash(), doc).id]
+        )
+    if json:
+        print_json({"erased": erased})
+    else:
+        say(f"Erased {counted(erased, 'document')}.")

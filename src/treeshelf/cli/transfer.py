@@ -1,0 +1,62 @@
+"""`treeshelf export`, `backup` and `restore`."""
+
+import sys
+import zipfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from treeshelf.cli.opening import find_document, open_library
+from treeshelf.cli.output import counted, printable, say, warn
+from treeshelf.core.errors import StorageError
+
+Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The archive, a ZIP file.")]
+
+
+def export(
+    context: typer.Context,
+    doc: Annotated[str | None, typer.Argument(metavar="[DOC]", help="Default: all.")] = None,
+    format: Annotated[
+        Literal["markdown", "treelisty"] | None,
+        typer.Option(help="Default: treelisty for a .json or .treelisty file, else markdown."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")
+    ] = None,
+    vectors: Annotated[bool, typer.Option("--vectors", help="With vectors (treelisty).")] = False,
+) -> None:
+    """Export a document or the library, with your edits, as Markdown or a TreeListy tree."""
+    suffix = output.suffix.lower() if output else ""
+    chosen = format or ("treelisty" if suffix in (".json", ".treelisty") else "markdown")
+    with open_library(context) as library:
+        doc_id = None if doc is None else find_document(library.documents(), doc).id
+        content = library.export(doc_id, format=chosen, vectors=vectors)
+    if output is None:
+        sys.stdout.buffer.write((printable(content) if sys.stdout.isatty() else content).encode())
+        return
+    try:
+        if suffix == ".treelisty" and chosen == "treelisty":
+            with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr("tree.json", content)
+        else:
+            output.write_bytes(content.encode())
+    except OSError as error:
+        raise StorageError(
+            f"{output} cannot be written: {error.strerror}. Name another."
+        ) from error
+    warn(f"Wrote {output}.")
+
+
+def backup(context: typer.Context, archive: Archive) -> None:
+    """Save the whole library to one file, edits and originals included. It may be in use."""
+    with open_library(context) as library:
+        count = library.backup(archive)
+    say(f"Saved {counted(count, 'document')} to {archive}.")
+
+
+def restore(context: typer.Context, archive: Archive) -> None:
+    """Restore a backup into a new, empty library, which --library names."""
+    with open_library(context) as library:
+        count = library.restore_backup(archive)
+        say(f"Restored {counted(count, 'document')} to {library.location}.")
