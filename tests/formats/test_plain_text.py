@@ -100,3 +100,8 @@ def test_chinese_chapters_without_blank_lines(read_file):
         *(("heading", "第一章 春"), ("paragraph", "天亮了。"), ("paragraph", "船开了。")),
         *(("heading", "第二章 夏"), ("paragraph", "雨停了。")),
     ]
+
+
+def test_a_chapter_s_title_may_wrap(read_file):
+    parse = read_file("a.txt", document("CHAPTER I.", "IN WHICH THE FERRY\nIS LATE", PROSE))
+    assert texts(parse, "heading") == ["CHAPTER I. IN WHICH THE FERRY IS LATE"]

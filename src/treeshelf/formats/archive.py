@@ -16,7 +16,8 @@ from treeshelf.formats.failures import damaged, password_protected
 
 _ENCRYPTED_FLAG = 0x1
 _UTF8_NAME_FLAG = 0x800
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+# An offset that points outside the file surfaces as OSError, and a garbled name as UnicodeError.
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, UnicodeError)
 
 
 class Archive:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from treeshelf.core.blocks import CELL_SEPARATOR, Block, BlockKind, Location
 from treeshelf.formats.wording import one_line
 
-_MAX_SPAN = 1_000  # columns; what browsers allow
+_MAX_SPAN = 1_000  # columns; no merged cell reaches further
 _MAX_REPEATED_CHARS = 80
 
 
@@ -36,7 +36,7 @@ class Grid:
             while len(row) in above:
                 row.append(above[len(row)][0])
             has_text = has_text or bool(cell.text.strip())
-            for text in [cell.text] + [""] * (min(cell.columns, _MAX_SPAN) - 1):
+            for text in [cell.text] + [""] * (min(cell.columns, _MAX_SPAN - len(row)) - 1):
                 if cell.rows > 1:
                     repeated = text if len(text) <= _MAX_REPEATED_CHARS else ""
                     self._hanging[len(row)] = (repeated, cell.rows - 1)

@@ -50,6 +50,7 @@ class _Book:
         self._package = package
         self._chapters: dict[str, PageInfo] = {}
         self._targets: dict[tuple[str, str], _Position] = {}  # by member and fragment
+        self._headings: dict[tuple[str, str], int] = {}  # by member and wording
         self._page_marks: list[tuple[_Position, str]] = []
         unreadable = 0
         for number, entry in enumerate(package.spine, 1):
@@ -75,8 +76,8 @@ class _Book:
             return None
         found = self._targets.get((entry.name, entry.fragment))
         index = (found or self._targets[entry.name, ""])[0]
-        if entry.fragment and not found:
-            index = self._heading_named(entry.label, page, index)
+        if entry.fragment and not found:  # a dead link may still name a heading
+            index = self._headings.get((entry.name, entry.label.casefold()), index)
         anchor = entry.fragment if found and entry.fragment else None
         place = Location(page=page.number, href=page.href, anchor=anchor)
         return Start(entry.label, entry.level, index, place)
@@ -107,6 +108,8 @@ class _Book:
         for piece in pieces:
             for fragment, offset in piece.ids.items():
                 self._targets.setdefault((item.name, fragment), (len(self.blocks), offset))
+            if piece.kind is BlockKind.HEADING:
+                self._headings.setdefault((item.name, piece.text.casefold()), len(self.blocks))
             place = Location(page=page.number, href=page.href, anchor=piece.element.get("id"))
             self.blocks.append(Block(piece.kind, piece.text, (place,), piece.level))
         for element in body.iterfind(".//*[@id]"):
@@ -114,16 +117,6 @@ class _Book:
             position = self._targets.setdefault(key, (len(self.blocks), 0))
             if label := _page_label(element):
                 self._page_marks.append((position, label))
-
-    def _heading_named(self, label: str, page: PageInfo, first: int) -> int:
-        """Mend a dead link by the heading that it names, else by the start of its file."""
-        for index in range(first, len(self.blocks)):
-            block = self.blocks[index]
-            if block.locations[0].page != page.number:
-                break
-            if block.kind is BlockKind.HEADING and block.text.casefold() == label.casefold():
-                return index
-        return first
 
 
 def _page_label(element: Element) -> str:

@@ -1,6 +1,7 @@
 """Strips a web page to its main content. In doubt text stays: lost text can't be searched."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from treeshelf.formats.html import elements
@@ -37,9 +38,11 @@ _DOMINANT_SHARE = 0.6
 
 def reveal_held_back(body: Element) -> None:
     """Unhide what holds most of the page's paragraphs: a script was going to."""
-    total = sum(len(text_of(paragraph)) for paragraph in body.iter("p"))
-    for element in filter(elements.is_hidden, body.iter("*")):
-        if 2 * sum(len(text_of(paragraph)) for paragraph in element.iterdescendants("p")) > total:
+    chars: Counter[Element] = Counter()
+    for paragraph in body.iter("p"):
+        chars.update(dict.fromkeys(paragraph.iterancestors(), len(text_of(paragraph))))
+    for element, held in chars.items():
+        if 2 * held > chars[body] and elements.is_hidden(element):
             element.attrib.pop("hidden", None)
             element.attrib.pop("style", None)
 

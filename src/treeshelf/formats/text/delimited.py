@@ -14,6 +14,7 @@ _SEPARATORS = "\t;|,"  # in a tie the first wins: commas also stand in numbers a
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.I)
 _FENCE = re.compile(r"\A```\w*$|^```\s*\Z", re.M)  # left on by copying from a chat or a README
 _SAMPLE_CHARS = 65_536
+_MAX_RETRIED_LINES = 1_000
 _MAX_FIELD_CHARS = 2**30
 
 _Row = tuple[list[str], tuple[Location, ...]]
@@ -43,16 +44,20 @@ def _regularity(sample: str, separator: str) -> tuple[int, bool]:
 def _rows(text: str, separator: str) -> list[_Row]:
     lines = text.split("\n")
     rows: list[_Row] = []
-    start = 0
+    start = resume = 0
     while start < len(lines):
-        cells, count = _record(lines, start, separator)
+        cells, count = _record(lines, start, separator) if start >= resume else (None, 0)
+        if cells is None:
+            # Its quote is just a character, and the lines that it took in need no second search.
+            resume = max(resume, start + count if count > _MAX_RETRIED_LINES else 0)
+            cells, count = _line_cells(lines[start], separator), 1
         rows.append((cells, (Location(lines=(start + 1, start + count)),)))
         start += count
     return rows
 
 
-def _record(lines: list[str], start: int, separator: str) -> tuple[list[str], int]:
-    """One record's cells and its number of lines. A quote never closed is just a character."""
+def _record(lines: list[str], start: int, separator: str) -> tuple[list[str] | None, int]:
+    """One record's cells, or None if a quote in it is never closed, and the lines that it spans."""
     if '"' not in lines[start]:
         return lines[start].split(separator), 1
     following = (f"{lines[at]}\n" for at in range(start, len(lines)))
@@ -61,6 +66,8 @@ def _record(lines: list[str], start: int, separator: str) -> tuple[list[str], in
     is_closed = start + reader.line_num < len(lines) or not cells[-1].endswith("\n")
     last = lines[start + reader.line_num - 1]
     closes_cell = re.search(rf'"\s*(?:{re.escape(separator)}|$)', last) is not None
-    if is_closed and (reader.line_num == 1 or closes_cell):
-        return cells, reader.line_num
-    return lines[start].split(separator), 1
+    return cells if is_closed and (reader.line_num == 1 or closes_cell) else None, reader.line_num
+
+
+def _line_cells(line: str, separator: str) -> list[str]:
+    return _record([line], 0, separator)[0] or line.split(separator)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
@@ -25,6 +26,7 @@ _HEADING_ATTRIBUTES = re.compile(r"\s\{:?\s*[#.][^{}]*\}$")
 _TAG_NAME = re.compile(r"</?([A-Za-z][\w-]*)")
 _HTML_TAGS = BLOCK_TAGS | INLINE_TAGS | {"picture", "source", "video", "audio", "iframe", "input"}
 _HARD_BREAK = "\u2028"
+_INLINE_NESTING = 20
 _MIN_CONTENTS_ITEMS = 3
 _NO_BREAK_SPACE_AFTER_MARKER = re.compile(r"^( *(?:#{1,6}|[-*+]|\d+\.))[\xa0\u3000]", re.M)
 
@@ -46,7 +48,13 @@ def _parser(limits: Limits) -> MarkdownIt:
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=False)
     # Only within a line, and not "$5 and $6": a stray "$$" must not swallow the headings after it.
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    parser.core.ruler.before("inline", "inline_nesting", _lower_nesting)
     return parser.disable("math_block")
+
+
+def _lower_nesting(state: StateCore) -> None:
+    """Within a paragraph, the cost of each unclosed bracket grows with this setting."""
+    state.md.options["maxNesting"] = _INLINE_NESTING
 
 
 class _Reader:

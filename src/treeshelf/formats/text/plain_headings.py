@@ -102,7 +102,9 @@ def _division(runs: Sequence[Run], index: int) -> Heading | None:
         return None
     title = lines[:1]
     if len(lines) == 1 and labels.is_bare_label(lines[0].text) and index + 2 < len(runs):
-        if len(following := runs[index + 1].lines) == 1 and _is_subtitle(following[0].text):
+        following = runs[index + 1].lines
+        is_wrapped = 1 < len(following) <= 3 and all(line.text.isupper() for line in following)
+        if is_wrapped or (len(following) == 1 and _is_subtitle(following[0].text)):
             title = lines + following
     elif 1 < len(lines) <= 3 and (lines[0].width > 60 or _is_subtitle(lines[-1].text)):
         title = lines
