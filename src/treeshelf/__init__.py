@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from treeshelf.core.answers import Citation, Conversation, LibrarianResult
 from treeshelf.core.blocks import Location
 from treeshelf.core.documents import Document, Page, Passage, Resolved, Section, Stats
 from treeshelf.core.errors import (
@@ -25,14 +26,17 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Change",
+    "Citation",
     "Conflict",
     "Context",
+    "Conversation",
     "Document",
     "HistoryEntry",
     "Hit",
     "Hits",
     "InvalidRequestError",
     "Job",
+    "LibrarianResult",
     "Library",
     "LimitError",
     "Location",

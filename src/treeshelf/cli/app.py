@@ -4,7 +4,21 @@ from typing import Annotated
 
 import typer
 
-from treeshelf.cli import add, browse, edit, history, serve, settings, shelves, status, transfer
+from treeshelf.cli import (
+    add,
+    ask,
+    browse,
+    doctor,
+    edit,
+    enrich,
+    history,
+    mcp,
+    serve,
+    settings,
+    shelves,
+    status,
+    transfer,
+)
 from treeshelf.cli.opening import Target
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -41,6 +55,8 @@ def choose_library(
 app.command()(serve.serve)
 app.command()(add.add)
 app.command()(add.reimport)
+app.command()(ask.ask)
+app.command()(mcp.mcp)
 app.command("list")(browse.list_documents)
 app.command()(browse.tree)
 app.command()(browse.text)
@@ -57,4 +73,6 @@ app.add_typer(shelves.trash, name="trash")
 app.command()(transfer.export)
 app.command()(transfer.backup)
 app.command()(transfer.restore)
+app.command()(enrich.enrich)
 app.command()(settings.settings)
+app.command()(doctor.doctor)

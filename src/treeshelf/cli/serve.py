@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from treeshelf.cli.mcp import AllowWrites
 from treeshelf.cli.opening import open_library
 from treeshelf.cli.output import counted, warn
 from treeshelf.core.errors import InvalidRequestError, TreeshelfError
@@ -18,6 +19,7 @@ def serve(
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    allow_writes: AllowWrites = False,
 ) -> None:
     """Serve the web app, the HTTP API and MCP."""
     import uvicorn
@@ -31,7 +33,7 @@ def serve(
         library.start()
         if folders:
             warn(f"Importing {counted(library.submit(*folders).total_files, 'file')}.")
-        app = create_app(library)
+        app = create_app(library, allow_writes=allow_writes)
         name = f"[{host}]" if ":" in host else host
         warn(f"Treeshelf is at http://{name}:{listener.getsockname()[1]} (Ctrl-C stops it)")
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)

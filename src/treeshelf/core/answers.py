@@ -65,6 +65,14 @@ class LibrarianResult:
 
 
 @dataclass(frozen=True, slots=True)
+class HostedModels:
+    """Those that the configuration names. Without a language model, answers are quoted."""
+
+    language_model: str | None
+    vision_model: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Turn:
     question: str
     result: LibrarianResult

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from treeshelf.core.limits import Limits
 from treeshelf.core.providers import Providers
 
+NO_READER = "none"
+
 
 @dataclass(frozen=True, slots=True)
 class Config:

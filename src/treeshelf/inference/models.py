@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from treeshelf.core.answers import Reader
 from treeshelf.core.config import Config
 from treeshelf.core.errors import ModelError
 from treeshelf.core.models import Embedder, Reranker
@@ -18,7 +19,8 @@ class Models:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._embedders = _Loaded(self._load_embedder)
-        self._rerankers = _Loaded(_load_reranker)
+        self._rerankers = _Loaded(self._load_reranker)
+        self._readers = _Loaded(_load_reader)
 
     def embedder(self, name: str) -> Embedder:
         """`name` is a model on Hugging Face, a folder, or `provider:model`."""
@@ -26,6 +28,9 @@ class Models:
 
     def reranker(self, name: str) -> Reranker:
         return self._rerankers.get(name)
+
+    def reader(self, name: str) -> Reader:
+        return self._readers.get(name)
 
     def _load_embedder(self, name: str) -> Embedder:
         from treeshelf.inference import hosted
@@ -36,11 +41,20 @@ class Models:
 
         return LocalEmbedder(name)
 
+    def _load_reranker(self, name: str) -> Reranker:
+        from treeshelf.inference import hosted
 
-def _load_reranker(name: str) -> Reranker:
-    from treeshelf.inference.local.reranker import LocalReranker
+        if hosted.is_hosted(name):
+            return hosted.reranker(name, self._config)
+        from treeshelf.inference.local.reranker import LocalReranker
 
-    return LocalReranker(name)
+        return LocalReranker(name)
+
+
+def _load_reader(name: str) -> Reader:
+    from treeshelf.inference.local.reader import LocalReader
+
+    return LocalReader(name)
 
 
 class _Loaded(Generic[Model]):

@@ -21,9 +21,12 @@ def subject_terms(text: str, language: str) -> set[str]:
     return set(terms(" ".join(subject_words(text, language)), language).in_order.split())
 
 
-def share_in(part: str, whole: str) -> float:
-    """The share of the subject terms of `part` that `whole` has too."""
-    language = language_of(whole)
+def share_in(part: str, whole: str, like: str | None = None) -> float:
+    """The share of the subject terms of `part` that `whole` has too.
+
+    `like` is a longer text in the same language, for a `whole` too short to tell that from.
+    """
+    language = language_of(like or whole)
     wanted = subject_terms(part, language)
     return len(wanted.intersection(terms(whole, language).all())) / max(1, len(wanted))
 

@@ -7,6 +7,7 @@ from typing import Self
 from treeshelf.core.errors import InvalidRequestError
 from treeshelf.library.asking import Asking
 from treeshelf.library.editing import Editing
+from treeshelf.library.enriching import Enriching
 from treeshelf.library.importing import Importing
 from treeshelf.library.reading import Reading
 from treeshelf.library.searching import Searching
@@ -18,7 +19,9 @@ from treeshelf.library.wiring import Wiring
 _MOST_USER_CHARS = 200
 
 
-class Library(Importing, Reading, Viewing, Searching, Asking, Editing, Shelving, Transfer):
+class Library(
+    Enriching, Importing, Reading, Viewing, Searching, Asking, Editing, Shelving, Transfer
+):
     """A document library, as one user sees it. Threads and processes may share it.
 
     `location` is a folder, which is made if it is missing, or a `postgresql://` URL.

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from treeshelf.inference.hosted.client import Client
     from treeshelf.inference.hosted.embedding import HostedEmbedder
     from treeshelf.inference.hosted.transcription import Transcriber
-    from treeshelf.inference.ocr import OcrEngine
+    from treeshelf.inference.ocr.vision import VisionEngine
 
 __all__ = ["embedder", "is_hosted", "language_model", "reranker", "transcriber", "vision_engine"]
 
@@ -52,7 +52,7 @@ def transcriber(config: Config) -> "Transcriber | None":
     return Transcriber(_client(config.transcription_model, "transcription", config))
 
 
-def vision_engine(config: Config) -> "OcrEngine":
+def vision_engine(config: Config) -> "VisionEngine":
     if not (name := config.vision_model or config.language_model):
         raise ProviderError(
             "OCR by a vision model needs one. Set TREESHELF_VISION_MODEL, or `vision_model` in "

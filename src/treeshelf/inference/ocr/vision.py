@@ -28,6 +28,11 @@ _BODY_SIZE, _HEADING_SIZES, _MARGIN, _WIDTH, _LEAST_HEIGHT = 10, {1: 18, 2: 14},
 class VisionEngine:
     def __init__(self, model: LanguageModel) -> None:
         self._model = model
+        self.name = model.name
+
+    def check(self) -> None:
+        """Raises what reading a page would, for the price of the smallest image."""
+        self.read(Raster(b"\xff", 1, 1, (1, 1)), 0)
 
     def read(self, raster: Raster, timeout: float) -> OcrPage:
         """The provider's own timeout bounds the wait."""

@@ -1,0 +1,157 @@
+"""`treeshelf doctor`: a list of checks. Each says what it found, or raises with the remedy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import typer
+
+from treeshelf.cli.opening import open_library
+from treeshelf.cli.output import Json, counted, print_json, say
+from treeshelf.core.config import NO_READER, Config
+from treeshelf.core.errors import TreeshelfError
+from treeshelf.core.models import Titled
+
+if TYPE_CHECKING:
+    from treeshelf.inference.models import Models
+    from treeshelf.library import Library
+
+_STYLES = {"ok": "green", "off": "dim", "failed": "bold red"}
+_QUESTION, _PASSAGE = "When does the shop open?", Titled("Hours", "The shop opens at nine.")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    status: Literal["ok", "off", "failed"]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    library: "Library"
+    config: Config
+    models: "Models"
+
+
+Check = Callable[[Setup], str | None]
+"""None for what is turned off."""
+
+
+def doctor(context: typer.Context, json: Json = False) -> None:
+    """Check the configuration, the library, the models, OCR and providers.
+
+    It downloads the local models that are missing, and makes one small call to each hosted model.
+    """
+    from treeshelf.inference.models import Models
+    from treeshelf.library.configuration import config_file, load_config
+
+    findings: list[Finding] = []
+
+    def report(finding: Finding) -> None:
+        findings.append(finding)
+        if not json:
+            status = (f"{finding.status:<8}", _STYLES[finding.status])
+            say(status, (f"{finding.check:<21}", "bold"), finding.detail)
+
+    try:
+        config, file = load_config(), config_file()
+        report(Finding("Configuration", "ok", f"{file}{'' if file.exists() else ' (not there)'}"))
+        with open_library(context) as library:
+            setup = Setup(library, config, Models(config))
+            for name, check in CHECKS.items():
+                report(_run(name, check, setup))
+    except TreeshelfError as error:
+        report(Finding("Library" if findings else "Configuration", "failed", str(error)))
+    if json:
+        print_json(findings)
+    if any(finding.status == "failed" for finding in findings):
+        raise typer.Exit(1)
+
+
+def _run(name: str, check: Check, setup: Setup) -> Finding:
+    try:
+        detail = check(setup)
+    except TreeshelfError as error:
+        return Finding(name, "failed", str(error))
+    return Finding(name, "ok", detail) if detail else Finding(name, "off", "Not in use")
+
+
+def _library(setup: Setup) -> str:
+    return f"{setup.library.location}, {counted(setup.library.stats().documents, 'document')}"
+
+
+def _embedder(setup: Setup) -> str | None:
+    if not (settings := setup.library.settings()).embed:
+        return None
+    vector = setup.models.embedder(settings.embedding_model).embed_query(_QUESTION)
+    return f"{settings.embedding_model}, {len(vector):,} dimensions"
+
+
+def _reranker(setup: Setup) -> str | None:
+    if not (settings := setup.library.settings()).rerank:
+        return None
+    setup.models.reranker(settings.reranker_model).score(_QUESTION, [_PASSAGE])
+    return settings.reranker_model
+
+
+def _reader(setup: Setup) -> str | None:
+    if (name := setup.config.reader_model) == NO_READER:
+        return None
+    setup.models.reader(name).read(_QUESTION, [_PASSAGE])
+    return name
+
+
+def _ocr(setup: Setup) -> str:
+    from treeshelf.inference import hosted, ocr
+
+    settings = setup.library.settings()
+    if settings.ocr_engine == "vision_llm":
+        hosted.vision_engine(setup.config)
+    else:
+        ocr.check_engine(settings.ocr_engine, settings.ocr_language)
+    return ", ".join(filter(None, [settings.ocr_engine, settings.ocr_language]))
+
+
+@dataclass(frozen=True)
+class _Sum:
+    total: int
+
+
+def _language_model(setup: Setup) -> str | None:
+    """A real call, since some providers list their models for any key."""
+    from treeshelf.inference import hosted
+    from treeshelf.inference.structured import ask_for
+
+    if not setup.config.language_model:
+        return None
+    model = hosted.language_model(setup.config.language_model, setup.config)
+    ask_for(_Sum, model, "Add the numbers.", "2 and 3", 50)
+    return f"{model.name} replies in JSON; prompts are kept to {model.context_tokens:,} tokens"
+
+
+def _vision_model(setup: Setup) -> str | None:
+    from treeshelf.inference import hosted
+
+    if name := setup.config.vision_model:
+        hosted.vision_engine(setup.config).check()
+    return name
+
+
+def _transcription_model(setup: Setup) -> str | None:
+    from treeshelf.inference import hosted
+
+    transcriber = hosted.transcriber(setup.config)
+    return transcriber and f"{transcriber.name} has its address and key; it was not called"
+
+
+CHECKS: dict[str, Check] = {
+    "Library": _library,
+    "Embedding model": _embedder,
+    "Reranker": _reranker,
+    "Reader": _reader,
+    "OCR": _ocr,
+    "Language model": _language_model,
+    "Vision model": _vision_model,
+    "Transcription model": _transcription_model,
+}

@@ -1,0 +1,69 @@
+"""`treeshelf enrich`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from treeshelf.cli.opening import find_document, open_library
+from treeshelf.cli.output import Json, counted, print_json, say, warn
+from treeshelf.core.enrichment import EnrichmentTask, Estimate
+
+
+def enrich(
+    context: typer.Context,
+    task: Annotated[
+        EnrichmentTask,
+        typer.Argument(
+            help="tree: propose headings. summaries: describe each section. "
+            "ocr: read scanned pages with the vision model."
+        ),
+    ],
+    docs: Annotated[
+        list[str] | None, typer.Argument(metavar="[DOC]...", help="Default: every document.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")] = False,
+    json: Json = False,
+) -> None:
+    """Improve documents with a hosted model, after an estimate of the tokens.
+
+    Without --yes or a terminal to ask in, it only prints the estimate. It resumes where it stopped.
+    """
+    with open_library(context) as library:
+        shelved = library.documents()
+        chosen = [find_document(shelved, doc) for doc in docs or []]
+        documents = chosen or [document for document in shelved if document.status == "ready"]
+        estimates = [library.estimate(document.id, task) for document in documents]
+        warn(_described(estimates))
+        if not yes and not (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True)):
+            warn("Nothing was sent. Add --yes to go ahead.")
+            if json:
+                print_json(estimates)
+            return
+        results = []
+        for document, estimate in zip(documents, estimates, strict=True):
+            if estimate.calls or estimate.finished_calls:
+                results.append(result := library.enrich(document.id, task, progress=_show))
+                if not json:
+                    say((document.library_path, "bold"), f": {result.description}")
+                for problem in result.problems:
+                    warn(problem)
+    if json:
+        print_json(results)
+    if any(result.problems for result in results):
+        raise typer.Exit(1)
+
+
+def _described(estimates: list[Estimate]) -> str:
+    if not (calls := sum(estimate.calls for estimate in estimates)):
+        return "No call to the model is needed."
+    return (
+        f"{counted(calls, 'call')} to {estimates[0].model}: about "
+        f"{sum(estimate.input_tokens for estimate in estimates):,} tokens in and "
+        f"{sum(estimate.output_tokens for estimate in estimates):,} out."
+    )
+
+
+def _show(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        print(f"{done:,} of {total:,}", end="\r" if done < total else "\n", file=sys.stderr)

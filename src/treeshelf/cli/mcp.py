@@ -1,0 +1,38 @@
+"""`treeshelf mcp`."""
+
+from typing import Annotated
+
+import typer
+
+from treeshelf.cli.opening import open_library
+from treeshelf.cli.output import warn
+from treeshelf.core.errors import TreeshelfError
+
+AllowWrites = Annotated[
+    bool, typer.Option("--allow-writes", help="Offer agents the tools that add and edit.")
+]
+
+
+def mcp(
+    context: typer.Context,
+    folders: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FOLDER]...", help="Folders to import and watch in the background."
+        ),
+    ] = None,
+    allow_writes: AllowWrites = False,
+) -> None:
+    """Serve the library's tools to an agent, with MCP over stdio."""
+    from treeshelf.mcp import serve_stdio
+
+    with open_library(context) as library:
+
+        def import_folders() -> None:
+            try:
+                if folders:
+                    library.start(folders)
+            except TreeshelfError as error:  # what the library already holds is still served
+                warn(str(error))
+
+        serve_stdio(library, allow_writes=allow_writes, on_start=import_folders)

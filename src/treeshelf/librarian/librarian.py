@@ -1,0 +1,58 @@
+"""Answers a question with the language model if there is one that works, else without."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from treeshelf.core.answers import LibrarianResult, StepEvent
+from treeshelf.core.config import Config
+from treeshelf.core.errors import ModelError
+from treeshelf.core.providers import LanguageModel
+from treeshelf.inference import hosted
+from treeshelf.inference.models import Models
+from treeshelf.librarian.scope import Scope, Steps
+
+
+class Librarian:
+    def __init__(self, config: Config, models: Models) -> None:
+        self._config = config
+        self._models = models
+
+    @cached_property
+    def model(self) -> LanguageModel | None:
+        """Raises `ModelError` if one is named but not set up."""
+        name = self._config.language_model
+        return hosted.language_model(name, self._config) if name else None
+
+    def answer(
+        self, scope: Scope, question: str, failure: ModelError | None = None
+    ) -> Steps[LibrarianResult]:
+        """With a `failure` of the model already known, it is not tried again."""
+        steps, actions = self._answer(scope, question, failure), []
+        try:
+            while True:
+                actions.append((step := next(steps)).text)
+                yield step
+        except StopIteration as end:
+            result: LibrarianResult = end.value
+        return replace(result, actions_taken=actions)
+
+    def _answer(
+        self, scope: Scope, question: str, failure: ModelError | None
+    ) -> Steps[LibrarianResult]:
+        # These bring Tantivy, which opening a library does not need.
+        from treeshelf.librarian.extraction import quoted_answer
+        from treeshelf.librarian.investigation import Investigation
+        from treeshelf.librarian.weighing import Scales
+
+        scales = Scales(self._models, self._config)
+        try:
+            if failure is None and self.model:
+                result = yield from Investigation(self.model, scope, question).run()
+                return replace(result, model=self.model.name)
+        except ModelError as error:
+            failure = error
+        if failure is None:
+            return (yield from quoted_answer(scope, question, scales))
+        yield StepEvent("notice", "The language model failed, so the answer is quoted without it")
+        result = yield from quoted_answer(scope, question, scales)
+        return replace(result, error=f"Answered without the language model. {failure}")

@@ -1,0 +1,61 @@
+"""The documents that one question may draw on."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+from treeshelf.core.answers import StepEvent
+from treeshelf.core.documents import Document, Passage
+from treeshelf.core.hits import Hit
+from treeshelf.librarian.shelf import Shelf
+
+T = TypeVar("T")
+
+Steps: TypeAlias = Generator[StepEvent, None, T]
+"""Work that tells of its steps and returns its result."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    shelf: Shelf
+    doc_ids: Sequence[str] | None  # None: all of the user's
+
+    @classmethod
+    def of(cls, shelf: Shelf, doc_ids: Sequence[str] | None, session_id: str) -> "Scope":
+        """The documents named, else the session's active ones, else all."""
+        if doc_ids is None:
+            doc_ids = [document.id for document in shelf.active(session_id=session_id)] or None
+        return cls(shelf, [doc_ids] if isinstance(doc_ids, str) else doc_ids)
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self.doc_ids is not None
+
+    def documents(self) -> list[Document]:
+        if self.doc_ids is not None:
+            return list(map(self.shelf.document, self.doc_ids))
+        return [document for document in self.shelf.documents() if document.chunk_count]
+
+    def search(self, query: str, top_k: int) -> Sequence[Hit]:
+        return self.shelf.search(query, top_k=top_k, doc_ids=self.doc_ids, via="librarian")
+
+    def passages(self, node_id: str) -> list[Passage]:
+        """Of a document or a section. What is excluded from search is no evidence either."""
+        nodes = self.shelf.contents(node_id)
+        return [node for node in nodes if isinstance(node, Passage) and not node.excluded]
+
+
+def finish(steps: Steps[T]) -> T:
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
+def spread(items: Sequence[T], count: int) -> list[T]:
+    """At most `count` items, evenly spaced from the first to the last."""
+    if len(items) <= count:
+        return list(items)
+    return [items[round(n * (len(items) - 1) / max(1, count - 1))] for n in range(count)]

@@ -1,0 +1,78 @@
+"""One row of the tool table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import getdoc
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+
+from treeshelf.core.errors import InvalidRequestError, LimitError
+from treeshelf.core.providers import ToolSchema
+from treeshelf.core.text import shorten, squeeze
+from treeshelf.librarian import paging
+from treeshelf.librarian.shelf import Shelf
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    shelf: Shelf
+    via: str  # how retrievals are labelled
+
+
+class _PlainSchema(GenerateJsonSchema):
+    """Titles only repeat the names, and every token of a schema is paid for in every prompt."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Its name, description and schemas are those of `function(caller, arguments) -> result`."""
+
+    title: str
+    function: Callable[[Caller, Any], Any]
+    writes: bool = False
+
+    @cached_property
+    def schema(self) -> ToolSchema:
+        arguments = self._arguments.model_json_schema(schema_generator=_PlainSchema)
+        del arguments["title"]
+        return ToolSchema(self.function.__name__, squeeze(getdoc(self.function) or ""), arguments)
+
+    @cached_property
+    def output_schema(self) -> dict[str, Any]:
+        return self._result.json_schema(mode="serialization", schema_generator=_PlainSchema)
+
+    def parse(self, arguments: Mapping[str, Any] | str) -> Any:
+        """From a mapping, or from the JSON that a model wrote."""
+        try:
+            if isinstance(arguments, str):
+                return self._arguments.model_validate_json(arguments or "{}")
+            return self._arguments.model_validate(arguments)
+        except ValidationError as error:
+            faults = (
+                f"{'.'.join(map(str, e['loc'])) or 'all'}: {e['msg']}" for e in error.errors()
+            )
+            raise InvalidRequestError(
+                f"Wrong arguments for {self.schema.name}. {shorten('; '.join(faults), 600)}."
+            ) from None
+
+    def call(self, caller: Caller, arguments: Mapping[str, Any] | str) -> dict[str, Any]:
+        result = self.function(caller, self.parse(arguments))
+        plain: dict[str, Any] = self._result.dump_python(result, mode="json", by_alias=True)
+        if paging.size(plain) > paging.RESULT_TOKENS:
+            raise LimitError("The result is too large to send. Ask for less.")
+        return plain
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        model: type[BaseModel] = get_type_hints(self.function)["arguments"]
+        return model
+
+    @cached_property
+    def _result(self) -> TypeAdapter[Any]:
+        return TypeAdapter(get_type_hints(self.function)["return"])

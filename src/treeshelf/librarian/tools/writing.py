@@ -1,0 +1,48 @@
+"""Tools that change the library. They are offered only where writing is turned on."""
+
+from pydantic import BaseModel, Field
+
+from treeshelf.core.answers import DocumentEntry
+from treeshelf.core.errors import InvalidRequestError, SourceError
+from treeshelf.core.history import Change
+from treeshelf.librarian.actions import entry
+from treeshelf.librarian.tools.tool import Caller
+
+
+class AddArguments(BaseModel):
+    url: str | None = Field(None, description="An http(s) address to fetch")
+    text: str | None = Field(None, description="Or the text itself, plain or Markdown")
+    title: str | None = None
+    library_path: str | None = Field(None, description="Where to shelve it: Folder/Name.md")
+
+
+def add_source(caller: Caller, arguments: AddArguments) -> DocumentEntry:
+    """Add a web page or a text to the library. Returns once it can be searched."""
+    shelf, title, path = caller.shelf, arguments.title, arguments.library_path
+    if arguments.text and not arguments.url:
+        document = shelf.add_text(arguments.text, title=title, library_path=path)
+    elif arguments.url and not arguments.text:
+        document = shelf.add_url(arguments.url, library_path=path)
+    else:
+        raise InvalidRequestError("Give either `url` or `text`.")
+    if document.status == "failed":
+        raise SourceError(document.error or "It could not be imported.")
+    if title and document.title != title:
+        shelf.edit(document.id, title=title)
+    return entry(shelf.document(document.id), active=False)
+
+
+class EditArguments(BaseModel):
+    node_id: str = Field(description="The id of a passage, a section or a document")
+    title: str | None = Field(None, description="Of a section or document")
+    text: str | None = Field(None, description="The whole new text of a passage")
+    summary: str | None = Field(None, description="Of a section")
+    keywords: list[str] | None = Field(None, description="Of a section")
+    excluded: bool | None = Field(None, description="Keep it out of search")
+
+
+def edit_node(caller: Caller, arguments: EditArguments) -> Change:
+    """Correct a passage, rename a section or document, or set a section's summary or keywords.
+    The original file is untouched, and the user can undo the edit.
+    """
+    return caller.shelf.edit(**arguments.model_dump())

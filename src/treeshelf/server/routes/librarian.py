@@ -1,0 +1,68 @@
+"""The Librarian, the documents that are active for it, and enrichment by a model."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request
+
+from treeshelf.core.answers import DocumentEntry, HostedModels, LibrarianResult
+from treeshelf.core.documents import Document
+from treeshelf.core.enrichment import Enrichment, EnrichmentTask, Estimate
+from treeshelf.librarian import actions
+from treeshelf.server.caller import CallersLibrary, library_for
+
+router = APIRouter(tags=["librarian"])
+
+
+@dataclass(frozen=True, slots=True)
+class ActiveDocuments:
+    session_id: str
+    count: int
+    documents: list[DocumentEntry]
+
+
+@router.post("/librarian")
+def consult_librarian(
+    request: Request, library: CallersLibrary, body: actions.LibrarianRequest
+) -> LibrarianResult:
+    """The `librarian` tool's seven actions."""
+    return actions.perform(library_for(request, body.user_id) if body.user_id else library, body)
+
+
+@router.get("/librarian/setup")
+def get_librarian_setup(library: CallersLibrary) -> HostedModels:
+    return library.hosted_models()
+
+
+@router.get("/library/active")
+def list_active(library: CallersLibrary, session_id: str = "default") -> ActiveDocuments:
+    """With none active, the Librarian searches everything."""
+    return _listed(session_id, library.active(session_id=session_id))
+
+
+@router.post("/library/{doc_id}/activate")
+def activate(library: CallersLibrary, doc_id: str, session_id: str = "default") -> ActiveDocuments:
+    return _listed(session_id, library.activate(doc_id, session_id=session_id))
+
+
+@router.post("/library/{doc_id}/deactivate")
+def deactivate(
+    library: CallersLibrary, doc_id: str, session_id: str = "default"
+) -> ActiveDocuments:
+    return _listed(session_id, library.deactivate(doc_id, session_id=session_id))
+
+
+@router.get("/documents/{doc_id}/enrichment/{task}")
+def estimate_enrichment(library: CallersLibrary, doc_id: str, task: EnrichmentTask) -> Estimate:
+    """What a POST here would spend."""
+    return library.estimate(doc_id, task)
+
+
+@router.post("/documents/{doc_id}/enrichment/{task}")
+def enrich_document(library: CallersLibrary, doc_id: str, task: EnrichmentTask) -> Enrichment:
+    """Answers when it is done. After a failure, posting again pays only for what is left."""
+    return library.enrich(doc_id, task)
+
+
+def _listed(session_id: str, documents: list[Document]) -> ActiveDocuments:
+    entries = [actions.entry(document, active=True) for document in documents]
+    return ActiveDocuments(session_id, len(entries), entries)
