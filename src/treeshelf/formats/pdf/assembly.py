@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from treeshelf.core.blocks import Block, BlockKind, Location
 from treeshelf.formats.pdf.characters import SOFT_HYPHEN
-from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
+from treeshelf.formats.pdf.layout.paragraphs import SENTENCE_END, has_room
 from treeshelf.formats.pdf.model import RUNNING_KINDS, Draft, Row, Sheet, same_size
-from treeshelf.formats.pdf.paragraphs import SENTENCE_END, has_room
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.typography import Typography
 
 MAX_PASSED = 60  # drafts of notes, figures and tables that may stand within a paragraph
 

@@ -9,7 +9,7 @@ import pymupdf
 from rapidfuzz.fuzz import partial_ratio
 
 from treeshelf.formats.pdf.characters import LETTER, UNSPACED, letters, mend
-from treeshelf.formats.pdf.cover import Cover
+from treeshelf.formats.pdf.headings.cover import Cover
 
 # What programs write when nobody gave a title: a file's name, a template's, or a serial number.
 PLACEHOLDER_TITLE = re.compile(
@@ -48,6 +48,9 @@ def title_of(info: Mapping[str, str | None], cover: Cover, filename: str) -> str
 
 def author_of(info: Mapping[str, str | None], cover: Cover) -> str | None:
     declared = mend(info.get("author") or "")
+    program = f"{info.get('creator')} {info.get('producer')}".split()
+    if declared.partition(" ")[0] in program and letters(declared) not in cover.text:
+        return cover.author  # the maker of the program that wrote the file
     if not declared or PLACEHOLDER_AUTHOR.match(declared) or ACCOUNT_NAME.fullmatch(declared):
         return cover.author
     return cover.author if cover.author and letters(declared) not in cover.text else declared

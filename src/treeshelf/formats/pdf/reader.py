@@ -9,17 +9,17 @@ from treeshelf.core.blocks import Block, PageInfo, Parse, Problem
 from treeshelf.formats.pdf import ocr_need, opening
 from treeshelf.formats.pdf.annotations import comments_on
 from treeshelf.formats.pdf.assembly import assemble
-from treeshelf.formats.pdf.bookmarks import Bookmark, read_bookmarks
-from treeshelf.formats.pdf.cover import Cover, read_cover
-from treeshelf.formats.pdf.furniture import take_furniture
-from treeshelf.formats.pdf.layout import lay_out
-from treeshelf.formats.pdf.lines import read_sheets
-from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.bookmarks import Bookmark, read_bookmarks
+from treeshelf.formats.pdf.headings.cover import Cover, read_cover
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.outline import mark_headings
+from treeshelf.formats.pdf.layout.drafting import lay_out
+from treeshelf.formats.pdf.layout.furniture import take_furniture
 from treeshelf.formats.pdf.metadata import author_of, catalog_has, details_of, page_label, title_of
 from treeshelf.formats.pdf.model import Sheet
-from treeshelf.formats.pdf.outline import mark_headings
-from treeshelf.formats.pdf.scans import even_out_sizes, scanned_sheet
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.lines import read_sheets
+from treeshelf.formats.pdf.text.scans import even_out_sizes, scanned_sheet
+from treeshelf.formats.pdf.text.typography import Typography
 from treeshelf.formats.request import ReadRequest
 
 MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from treeshelf.core.blocks import BlockKind
 from treeshelf.formats.pdf.characters import SOFT_HYPHEN, UNSPACED
 from treeshelf.formats.pdf.model import Column, Draft, Line, Style, same_size
 from treeshelf.formats.pdf.numbering import BULLETS, CAPTION, MARKER, is_label, number_of
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.typography import Typography
 
 SENTENCE_END = re.compile(r"[.!?:;。！？：؟][\"'”’)\]»」]*(?: \d{1,3})?$")
 NOTE_START = re.compile(r"(?:\d{1,3}\.?|[*†‡§¶]+|\(?[a-z]\))\s|[*†‡]")
@@ -37,10 +38,7 @@ def mark_footnotes(drafts: list[Draft], body: Style) -> None:
 
 
 def joined_text(lines: list[Line], typography: Typography) -> str:
-    parts = [
-        typography.join(line.text, after.text)
-        for line, after in zip(lines, lines[1:], strict=False)
-    ]
+    parts = [typography.join(line.text, after.text) for line, after in pairwise(lines)]
     return "".join(parts) + lines[-1].text
 
 
@@ -91,13 +89,16 @@ def _breaks(
     if (above.style.mono or line.style.mono) and not typography.body.mono:
         in_code = lines[start].style.mono and above.style.mono
         if in_code and line.style.mono:
-            return step > 3 * size or above.style.bold > line.style.bold and step > 1.5 * size
+            return step > 3 * size or (above.style.bold > line.style.bold and step > 1.5 * size)
         if in_code or not _runs_on(above, line, step, column):
             return True
     is_display = size > 1.15 * typography.body.size
     pitch = max(typography.pitch(size), 1.45 * size if is_display else 0)
     if step > pitch + (0.4 if column.sheet.scanned else 0.22) * size:
-        return not (step < 2.6 * size and _runs_on(above, line, 0, column))
+        return not (
+            (step < 2.6 * size and _runs_on(above, line, 0, column))
+            or _hangs(lines[start], above, line, column)
+        )
     if above.style != line.style and _changes_voice(above, line, column):
         return True
     if _opens_item(above, line, column):
@@ -114,11 +115,26 @@ def _runs_on(above: Line, line: Line, step: float, column: Column) -> bool:
         step < 1.6 * size
         and above.right - above.left > 10 * size
         and abs(size - above.style.size) < 0.2 * size
-        and (line.text[0].islower() or above.text[-1] in f",-{SOFT_HYPHEN}")
-        and above.style.bold == line.style.bold
+        and (_is_mid_sentence(above, line) or (step > 0 and bool(above.lead and not above.even)))
+        and (above.style.bold == line.style.bold or not (above.even and line.even))
         and not SENTENCE_END.search(above.text[-9:])
         and not has_room(above, line, column.right)
         and not MARKER.match(line.text)
+    )
+
+
+def _is_mid_sentence(above: Line, line: Line) -> bool:
+    return line.text[0].islower() or above.text[-1] in f",-{SOFT_HYPHEN}"
+
+
+def _hangs(first: Line, above: Line, line: Line, column: Column) -> bool:
+    """The rest of a list item, where items are spaced like the lines within them."""
+    size = line.style.size
+    return (
+        line.bottom - above.bottom < 1.8 * size
+        and size / 2 < line.left - first.left < 4 * size
+        and bool(MARKER.match(first.text))
+        and not (MARKER.match(line.text) or has_room(above, line, column.right))
     )
 
 
@@ -148,8 +164,7 @@ def _opens_item(above: Line, line: Line, column: Column) -> bool:
     return (
         bool(SENTENCE_END.search(above.text[-9:]))
         or has_room(above, line, column.right)
-        or line.left < above.left - 0.8 * line.style.size
-        and bool(MARKER.match(text))
+        or (line.left < above.left - 0.8 * line.style.size and bool(MARKER.match(text)))
         or (line.style.bold and bool(number and len(number.parts) > 1))
     )
 
@@ -164,13 +179,12 @@ def _ends_paragraph(lines: list[Line], start: int, index: int, column: Column) -
     size = line.style.size
     if line.left > above.right or line.right < above.left:
         return True
-    is_closed = SENTENCE_END.search(above.text[-9:])
-    if not is_closed and (line.text[0].islower() or above.text[-1] in f",-{SOFT_HYPHEN}"):
-        if above.right - above.left > 12 * size or not has_room(above, line, line.right):
-            return False
+    is_closed = bool(SENTENCE_END.search(above.text[-9:]))
+    is_long = above.right - above.left > 12 * size
+    if is_long and not is_closed and _is_mid_sentence(above, line):
+        return False
     # A quotation or an abstract has a right margin of its own.
-    near = lines[max(start, index - 3) : index + 2]
-    right = max(other.right for other in near)
+    right = max(other.right for other in lines[max(start, index - 3) : index + 2])
     if right - above.left < 0.55 * (column.right - above.left) and index - start < 2:
         right = column.right
     if has_room(above, line, right):
@@ -178,14 +192,9 @@ def _ends_paragraph(lines: list[Line], start: int, index: int, column: Column) -
     indent = (line.left - above.left) / size
     if index - start > 1:
         is_centred = abs(line.left + line.right - above.left - above.right) < size
-        return abs(indent) > 0.7 and (bool(is_closed) or (indent < 0 and not is_centred))
-    return (
-        bool(is_closed)
-        and indent > 0.7
-        and not MARKER.match(above.text)
-        and (
-            index + 1 < len(lines)
-            and lines[index + 1].left < line.left - 0.7 * size
-            and line.right > right - size
-        )
+        return abs(indent) > 0.7 and (is_closed or (indent < 0 and not is_centred))
+    is_first_line = any(
+        below.left < line.left - 0.7 * size for below in lines[index + 1 : index + 2]
     )
+    is_full = line.right > right - size
+    return is_closed and indent > 0.7 and is_first_line and is_full and not MARKER.match(above.text)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import pymupdf
 
 from treeshelf.formats.pdf.characters import letters, mend
-from treeshelf.formats.pdf.manuscript import Manuscript
-from treeshelf.formats.pdf.matching import Match, Matcher
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.matching import Match, Matcher
 from treeshelf.formats.pdf.model import Draft
 
 COUNTER = (

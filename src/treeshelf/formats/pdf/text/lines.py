@@ -3,20 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import pymupdf
 
 from treeshelf.formats.pdf.characters import LETTER, mend
-from treeshelf.formats.pdf.fonts import style_of
 from treeshelf.formats.pdf.model import ASCENT, DESCENT, Line, Sheet, Style
-from treeshelf.formats.pdf.rows import settle
-from treeshelf.formats.pdf.spelling import Glyph, needs_respelling, respell
+from treeshelf.formats.pdf.text.fonts import style_of
+from treeshelf.formats.pdf.text.rows import settle
+from treeshelf.formats.pdf.text.spelling import Glyph, needs_respelling, respell
 
 Raw = dict[str, Any]
 
 TEXT_BLOCK, STRUCTURE_BLOCK = 0, 2
 SUPERSCRIPT_FLAG = 1
+UNMAPPED_FLAG = 128  # of characters
 HEADING_TAGS = {"H": 1, "H1": 1, "H2": 2, "H3": 3, "H4": 4, "H5": 5, "H6": 6}
 SLANTED = 4  # in place of a number of quarter turns
 NOTE_MARK = re.compile(r"[\d,*†‡]+\s*$")
@@ -25,7 +27,7 @@ WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[Sheet], str]:
-    """The page's lines by direction, the main direction first; and its text as the fonts give it."""
+    """The page's lines by direction, the main one first; and its text as the fonts give it."""
     flags = pymupdf.TEXT_CLIP | pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE
     text_page = page.get_textpage(flags=flags | (pymupdf.TEXT_COLLECT_STRUCTURE if tagged else 0))
     content = text_page.extractDICT()  # as if the page had no /Rotate
@@ -37,6 +39,8 @@ def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[
     for order, (raw, tag) in enumerate(raw_lines):
         if texts[order].isspace():
             continue
+        if not texts[order].isascii():
+            _drop_glyph_numbers(raw["spans"])
         turns = 0 if raw["dir"][0] > 0.98 else _turns(*raw["dir"])
         if turns % SLANTED:
             _turn_upright(raw["spans"], turns, width, height)
@@ -76,6 +80,13 @@ def _raw_lines(blocks: list[Raw], tag: int) -> Iterator[tuple[Raw, int]]:
             yield from _raw_lines(
                 block.get("blocks", []), HEADING_TAGS.get(block.get("std", ""), tag)
             )
+
+
+def _drop_glyph_numbers(spans: list[Raw]) -> None:
+    """Where a font has no map to Unicode its codes are often right for ASCII, but never beyond."""
+    for span in spans:
+        if span["char_flags"] & UNMAPPED_FLAG:
+            span["text"] = "".join(char if char.isascii() else "\ufffd" for char in span["text"])
 
 
 def _turns(across: float, down: float) -> int:
@@ -160,10 +171,10 @@ def _mixed_line(spans: list[Raw], inked: list[Raw]) -> Line:
 
 def _part_note_marks(inked: list[Raw]) -> None:
     """A raised note mark would otherwise become part of the word or figure beside it."""
-    for before, span in zip(inked, inked[1:], strict=False):
-        if span["flags"] & SUPERSCRIPT_FLAG and NOTE_MARK.match(span["text"]):
-            if WORD_END.search(before["text"][-5:]):
-                span["text"] = f" {span['text']}"
+    for before, span in pairwise(inked):
+        is_mark = span["flags"] & SUPERSCRIPT_FLAG and NOTE_MARK.match(span["text"])
+        if is_mark and WORD_END.search(before["text"][-5:]):
+            span["text"] = f" {span['text']}"
     first, second = inked[:2]
     if first["size"] < 0.85 * second["size"] and NOTE_MARK.match(first["text"]):
         first["text"] += " "
@@ -174,16 +185,17 @@ def _note_lead(line: Line, spans: list[Raw], inked: list[Raw], styles: list[Styl
     for span, style in zip(inked, styles, strict=True):
         if style == opening:
             last = span
-        elif WORD.search(span["text"]):
-            if opening is None:
-                opening, last = style, span
-            elif (
-                not style.mono
-                or opening.mono
-                or not (opening.bold or opening.italic)
-                or last["text"].rstrip()[-1:] in ".:"
-            ):
-                end = next(index for index, other in enumerate(spans) if other is last) + 1
-                line.lead = len(mend("".join([other["text"] for other in spans[:end]])))
-                line.lead_style = opening
-                return
+        elif not WORD.search(span["text"]):
+            continue
+        elif opening is None:
+            opening, last = style, span
+        elif not _is_code_in_title(style, opening, last["text"]):
+            end = next(index for index, other in enumerate(spans) if other is last) + 1
+            line.lead = len(mend("".join([other["text"] for other in spans[:end]])))
+            line.lead_style = opening
+            return
+
+
+def _is_code_in_title(style: Style, opening: Style, before: str) -> bool:
+    is_title = (opening.bold or opening.italic) and not opening.mono
+    return style.mono and is_title and not before.rstrip().endswith((".", ":"))

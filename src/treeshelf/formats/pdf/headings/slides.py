@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 
 from treeshelf.core.blocks import BlockKind
 from treeshelf.formats.pdf.characters import LETTER, letters
-from treeshelf.formats.pdf.looks import main_style
-from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.looks import main_style
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
 from treeshelf.formats.pdf.model import RUNNING_KINDS, Draft, Line
 
 TITLE_BAND = 0.25  # share of the slide's height
@@ -80,7 +80,7 @@ def _dividers(manuscript: Manuscript) -> dict[int, Draft]:
 
 
 def _agenda_parts(titles: dict[int, Draft], manuscript: Manuscript) -> dict[int, Draft]:
-    """An agenda that comes back, each time with another line lit up, names the part that follows."""
+    """An agenda that comes back with another line lit up names the part that follows."""
     repeats: defaultdict[frozenset[str], list[int]] = defaultdict(list)
     for page, drafts in manuscript.pages.items():
         texts = frozenset(

@@ -1,28 +1,37 @@
 """Drops what is printed like a heading but opens no section: covers, bylines and stock labels."""
 
 import re
+from bisect import bisect
 from collections import Counter, defaultdict
 from statistics import median
 
 from treeshelf.core.blocks import BlockKind
-from treeshelf.formats.pdf.candidates import Candidate
 from treeshelf.formats.pdf.characters import letters
-from treeshelf.formats.pdf.cover import Cover
-from treeshelf.formats.pdf.looks import LARGER, Look, look_of
-from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.candidates import Candidate
+from treeshelf.formats.pdf.headings.cover import Cover
+from treeshelf.formats.pdf.headings.looks import LARGER, Look, look_of
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
+from treeshelf.formats.pdf.layout.paragraphs import SENTENCE_END
 from treeshelf.formats.pdf.model import Draft
 
 STOCK_REPEATS = 5
 COUNTED_LABEL = re.compile(r"([^\W\d]+(?: [^\W\d]+){0,2}) \d+(?:\.\d+)*(?:[.:]?$| \()")
-LEAST_SECTION_CHARS = 450
-PROSE_CHARS = 150
+LEAST_SECTION_BYTES = 450
+PROSE_BYTES = 130
+COVER_PAGES = 4
+LEAD_IN_PAGES = 6
+BODY_KINDS = (BlockKind.CONTENTS, BlockKind.TABLE_HEADER, BlockKind.CODE)
 
 
-def prune(candidates: list[Candidate], manuscript: Manuscript, cover: Cover) -> list[Candidate]:
+def prune(
+    candidates: list[Candidate], manuscript: Manuscript, cover: Cover, *, bookmarked: bool
+) -> list[Candidate]:
     known = {look_of(d, manuscript.typography) for d in manuscript.headings() if d.printed}
     candidates = _without_front(candidates, known, manuscript, cover)
     candidates = _without_stock_labels(candidates, known, manuscript)
     candidates = _without_list_items(candidates, manuscript)
+    if bookmarked:
+        candidates = _below_bookmarks(candidates, manuscript)
     return _without_fine_grain(candidates, manuscript) if known else candidates
 
 
@@ -30,55 +39,61 @@ def _without_front(
     candidates: list[Candidate], known: set[Look], manuscript: Manuscript, cover: Cover
 ) -> list[Candidate]:
     """The title, and what stands around it in looks that the text never uses."""
-    title = letters(cover.title or "")
-    rest = [c for c in candidates if c.draft not in cover.drafts and letters(c.draft.text) != title]
-    if not rest and not known:
-        return candidates
+    title = letters(" ".join(draft.text for draft in cover.drafts))
+    titles = {c for c in candidates if c.draft in cover.drafts or letters(c.draft.text) == title}
+    if len(titles) == len(candidates) and not known:
+        return candidates if manuscript.page_count <= 2 else []
     start = _first_prose(manuscript)
-    places = {c: manuscript.position(c.draft) for c in rest if c.draft.page <= start[0] + 1}
-    used = known | {c.look for c in rest if c not in places or places[c] > start}
+    end = start if manuscript.page_count <= 2 else max(start, (2, -1))
+    front = titles | {
+        c for c in candidates if c.draft.page <= end[0] and manuscript.position(c.draft) < end
+    }
+    used = known | {c.look for c in candidates if c not in front}
+    return [
+        c
+        for c in candidates
+        if c not in front or _opens_text(c, start, c.look in used, c in titles, manuscript)
+    ]
 
-    def is_kept(candidate: Candidate) -> bool:
-        draft, place = candidate.draft, places.get(candidate)
-        if draft in cover.drafts or letters(draft.text) == title:
-            return (
-                candidate.look in used
-                and len(cover.drafts) == 1
-                and place is None
-                and draft.page >= start[0]
-            )
-        if place is None or place > start:
-            return True
-        leads_prose = place == (start[0], start[1] - 1) and len(draft.text.split()) <= 4
-        return leads_prose or (candidate.look in used and place[0] == start[0])
 
-    return [candidate for candidate in candidates if is_kept(candidate)]
+def _opens_text(
+    candidate: Candidate,
+    start: tuple[int, int],
+    is_used: bool,
+    is_title: bool,
+    manuscript: Manuscript,
+) -> bool:
+    """Whether something among the title and the bylines is a heading all the same."""
+    draft, number = candidate.draft, candidate.number
+    page, index = manuscript.position(draft)
+    if page < start[0]:
+        return False
+    if is_used and (page > start[0] or index >= start[1] - (1 if is_title else 2)):
+        return True
+    if number and (len(number.parts) > 1 or (is_used and candidate.leads_text)):
+        return True
+    is_short = len(draft.text.split()) <= 4 and draft.text[-1] != ":"  # like "Abstract"
+    return is_short and not is_title and any(map(_is_prose, manuscript.following(draft, 1)))
+
+
+def _is_prose(draft: Draft) -> bool:
+    is_closed = bool(SENTENCE_END.search(draft.text[-9:]))
+    return len(draft.text.encode()) > (PROSE_BYTES if is_closed else 3 * PROSE_BYTES)
 
 
 def _first_prose(manuscript: Manuscript) -> tuple[int, int]:
     """Where the cover and the bylines end."""
     for draft in manuscript:
-        if draft.page > 4:
+        if draft.page > COVER_PAGES:
             break
-        is_sentence = draft.text.rstrip('0123456789 ”")')[-1:] in ".。:?!" and len(draft.text) > 30
-        is_prose = is_sentence or (len(draft.text) > 2 * PROSE_CHARS and len(draft.lines) > 3)
-        if is_prose and (
-            manuscript.page_count <= 2
-            or len(draft.text) > PROSE_CHARS
-            or draft.page > 2
-            or _is_full(draft, manuscript)
-        ):
-            return manuscript.position(draft)
-        if draft.kind is BlockKind.CONTENTS or (
-            draft.kind is BlockKind.TABLE_ROW and manuscript.page_count <= 2
-        ):
+        if _is_prose(draft) or _is_sentence(draft, manuscript) or draft.kind in BODY_KINDS:
             return manuscript.position(draft)
     return (2, -1) if manuscript.page_count > 2 else (1, -1)
 
 
-def _is_full(draft: Draft, manuscript: Manuscript) -> bool:
-    is_body = draft.style == manuscript.typography.body
-    return is_body and draft.lines[0].left < draft.column.left + draft.style.size
+def _is_sentence(draft: Draft, manuscript: Manuscript) -> bool:
+    is_flush = draft.lines[0].left < draft.column.left + draft.style.size
+    return draft.style == manuscript.typography.body and is_flush and draft.text[-1] in ".。"
 
 
 def _without_stock_labels(
@@ -137,11 +152,28 @@ def _without_fine_grain(candidates: list[Candidate], manuscript: Manuscript) -> 
         elif draft.kind is BlockKind.HEADING:
             current = None
         elif current:
-            current[-1] += len(draft.text)
+            current[-1] += len(draft.text.encode())  # bytes, as an ideograph says more
     many = max(20, 0.4 * manuscript.page_count)
     fine = {
         look
-        for look, chars in lengths.items()
-        if len(chars) > many and median(chars) < LEAST_SECTION_CHARS
+        for look, sizes in lengths.items()
+        if len(sizes) > many
+        and median(sizes) < LEAST_SECTION_BYTES
+        and look.size < LARGER * manuscript.typography.body.size
     }
     return [candidate for candidate in candidates if candidate.look not in fine]
+
+
+def _below_bookmarks(candidates: list[Candidate], manuscript: Manuscript) -> list[Candidate]:
+    """In the few pages before a bookmark's first child, its author saw no further section."""
+    marked = [draft for draft in manuscript.headings() if draft.level]
+    places = [manuscript.position(draft) for draft in marked]
+
+    def is_kept(draft: Draft) -> bool:
+        index = bisect(places, manuscript.position(draft))
+        if index == len(marked):
+            return True
+        level, page = (marked[index - 1].level, marked[index - 1].page) if index else (0, 1)
+        return marked[index].level <= level or marked[index].page - page > LEAD_IN_PAGES
+
+    return [candidate for candidate in candidates if is_kept(candidate.draft)]

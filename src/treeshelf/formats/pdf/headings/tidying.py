@@ -1,11 +1,12 @@
 """Last steps on the headings: stacked lines, contents without page numbers, and page ranges."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from treeshelf.core.blocks import CELL_SEPARATOR, BlockKind
-from treeshelf.formats.pdf.looks import look_of
-from treeshelf.formats.pdf.manuscript import Manuscript
-from treeshelf.formats.pdf.matching import key_of
+from treeshelf.formats.pdf.headings.candidates import MAX_CHARS
+from treeshelf.formats.pdf.headings.looks import look_of
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.matching import key_of
 from treeshelf.formats.pdf.model import Draft
 from treeshelf.formats.pdf.numbering import number_of
 
@@ -15,28 +16,28 @@ MAX_RANGE_PAGES = 10
 
 def label_contents(manuscript: Manuscript) -> None:
     """Label the heading above a table of contents, and contents that give no page numbers."""
-    last_pages = {key_of(draft.text).bare: draft.page for draft in manuscript.headings()}
+    last = {key_of(draft.text).bare: draft for draft in manuscript.headings()}
     front = max(3, manuscript.page_count // 8)
     for page, drafts in manuscript.pages.items():
         if page <= front:
-            _label_echoes(drafts, last_pages)
+            _label_echoes(drafts, last)
         for index, draft in enumerate(drafts):
             if draft.kind is BlockKind.CONTENTS:
                 _label_heading_above(drafts[max(0, index - 2) : index])
 
 
-def _label_echoes(drafts: list[Draft], last_pages: dict[str, int]) -> None:
+def _label_echoes(drafts: list[Draft], headings: dict[str, Draft]) -> None:
     """A run of lines that each say what a later heading says."""
-    run: list[Draft] = []
-    for draft in [*drafts, None]:
-        if draft and not draft.level and len(draft.text) < 200:
-            key = key_of(draft.text.replace(CELL_SEPARATOR, " ").removeprefix("| "))
-            if last_pages.get(key.bare, 0) > draft.page:
-                run.append(draft)
-                continue
-        for entry in run if len(run) >= LEAST_ENTRIES else ():
+
+    def is_echo(draft: Draft) -> bool:
+        key = key_of(draft.text.replace(CELL_SEPARATOR, " ").removeprefix("| "))
+        heading = headings.get(key.bare, draft)
+        return heading is not draft and heading.page >= draft.page and not draft.level
+
+    for echoes, group in groupby(drafts, is_echo):
+        run = list(group)
+        for entry in run if echoes and len(run) >= LEAST_ENTRIES else ():
             entry.kind = BlockKind.CONTENTS
-        run = []
 
 
 def _label_heading_above(above: list[Draft]) -> None:
@@ -48,21 +49,30 @@ def _label_heading_above(above: list[Draft]) -> None:
 
 
 def join_stacked(manuscript: Manuscript) -> None:
-    """Lines of one look with nothing between them are one heading, broken by hand."""
-    typography = manuscript.typography
+    """Lines of one look with nothing between them are one heading, broken by hand.
+
+    Where the author lists one of them, the others are only its subtitle or a name above it.
+    """
     for drafts in manuscript.pages.values():
         for above, below in reversed(list(pairwise(drafts))):
-            if not (above.kind is below.kind is BlockKind.HEADING) or not below.printed:
-                continue
-            if not above.printed or number_of(above.text) or number_of(below.text):
+            if not _are_stacked(above, below, manuscript):
                 continue
             gap = (below.lines[0].top - above.lines[-1].bottom) / below.style.size
-            if look_of(above, typography) != look_of(below, typography) or above.level:
-                continue
-            if below.level:
-                above.kind = BlockKind.PARAGRAPH  # such as a company's name above a listed title
-            elif above.column is below.column and gap < 0.9 and len(above.text + below.text) < 200:
+            is_tight = above.column is below.column and gap < 0.9
+            if below.level and not above.level:
+                above.kind = BlockKind.PARAGRAPH
+            elif is_tight and above.level and not below.level:
+                below.kind = BlockKind.PARAGRAPH
+            elif is_tight and not above.level and len(above.text + below.text) < MAX_CHARS:
                 manuscript.absorb(above, 1)
+
+
+def _are_stacked(above: Draft, below: Draft, manuscript: Manuscript) -> bool:
+    pair = above, below
+    if any(d.kind is not BlockKind.HEADING or not d.printed or number_of(d.text) for d in pair):
+        return False
+    one, other = (look_of(draft, manuscript.typography) for draft in pair)
+    return one._replace(centred=other.centred) == other
 
 
 def mend_split_words(manuscript: Manuscript) -> None:
@@ -71,14 +81,13 @@ def mend_split_words(manuscript: Manuscript) -> None:
     for draft in manuscript.headings():
         words = draft.text.split(" ")
         for index in range(len(words) - 1, 0, -1):
-            head, tail = words[index - 1].lower(), words[index].lower()
-            is_broken = words[index].islower() or (words[index - 1] + words[index]).isupper()
-            if (
-                is_broken
-                and head.isalpha()
-                and counts[head + tail] > 2 * min(counts[head], counts[tail]) < 7
-            ):
-                words[index - 1 : index + 1] = [words[index - 1] + words[index]]
+            whole = words[index - 1] + words[index]
+            head, tail = words[index - 1].lower(), words[index].lower().rstrip(".,:")
+            if not (words[index].islower() or whole.isupper()) or not tail.isalpha():
+                continue
+            is_stray = min(counts[head], counts[tail]) <= 3 or words[index].rstrip(".") == "s"
+            if is_stray and counts[head + tail] > min(counts[head], counts[tail], 3):
+                words[index - 1 : index + 1] = [whole]
         draft.text = " ".join(words)
 
 

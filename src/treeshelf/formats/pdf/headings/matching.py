@@ -8,8 +8,8 @@ from rapidfuzz.fuzz import ratio
 
 from treeshelf.core.blocks import CELL_SEPARATOR, BlockKind
 from treeshelf.formats.pdf.characters import letters
-from treeshelf.formats.pdf.looks import main_style, stands_out
-from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.looks import main_style, stands_out
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
 from treeshelf.formats.pdf.model import Draft
 from treeshelf.formats.pdf.numbering import number_of
 
@@ -97,9 +97,9 @@ class Matcher:
         clash = 0.3 if key.number and title.number and key.number != title.number else 0
         if title.bare == key.bare or title.whole == key.bare or title.bare == key.whole:
             return Match(0.93 - clash, draft)
-        if title.whole.startswith(key.whole) or title.bare.startswith(key.bare):
-            if more := self._spread(title, drafts[index : index + MAX_PARTS]):
-                return Match(0.95 - clash, draft, more)
+        opens_title = title.whole.startswith(key.whole) or title.bare.startswith(key.bare)
+        if opens_title and (more := self._spread(title, drafts[index : index + MAX_PARTS])):
+            return Match(0.95 - clash, draft, more)
         for wanted in (title.whole, key.whole[: -len(key.bare)] + title.bare):
             if key.whole.startswith(wanted) and (cut := _run_in_end(draft, len(wanted))):
                 return Match(0.75 - clash, draft, cut=cut)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from treeshelf.formats.pdf.characters import RIGHT_TO_LEFT, is_right_to_left
 
-LETTER_SPACED = re.compile(r"(?:[^\W\d_] ){2}(?:\S{1,2} ){2,}\S{1,2}$")
+LETTER_SPACED = re.compile(r"[^\W\d_]{1,2} (?=(?:\S+ )*?\w \w \w )(?:\S{1,3} ){3,}\S{1,3}")
 # Stretches that keep their direction within a line that runs the other way.
 LEFT_TO_RIGHT_RUN = re.compile(r"L(?:[LDNS]*[LD])?|D(?:S?D)*")
 RIGHT_TO_LEFT_RUN = re.compile(r"R(?:[RDNS]*R)?")
@@ -26,26 +26,22 @@ class Glyph(NamedTuple):
 def needs_respelling(text: str) -> bool:
     if not text.isascii() and RIGHT_TO_LEFT.search(text):
         return True
-    return (
-        text[1:2] == " "
-        and text.isupper()
-        and LETTER_SPACED.match(text) is not None
-        or (
-            text[1:4:2] == "  "
-            and text[2:].islower()
-            and text.replace(" ", "").isalpha()
-            and LETTER_SPACED.match(text) is not None
-        )
-    )
+    if " " not in text[1:3] or not LETTER_SPACED.fullmatch(text):
+        return False
+    return text.isupper() or (text[1:].islower() and text.replace(" ", "").isalpha())
 
 
 def respell(glyphs: list[Glyph], size: float) -> str:
+    """Empty where the places say nothing."""
     if any(RIGHT_TO_LEFT.match(glyph.text) for glyph in glyphs):
+        unplaced = sum(g.right == g.left and not unicodedata.combining(g.text) for g in glyphs)
+        if unplaced > 0.3 * len(glyphs):  # whole words stand for single glyphs
+            return ""
         return _in_reading_order(_clusters(glyphs, size))
     inked = [glyph for glyph in glyphs if not glyph.text.isspace()]
     gaps = [after.left - before.right for before, after in pairwise(inked)]
     if not gaps or median(gaps) > 0.9 * size:
-        return "".join(glyph.text for glyph in glyphs)
+        return ""
     word_gap = median(gaps) + 0.17 * size
     return inked[0].text + "".join(
         " " * (gap > word_gap) + glyph.text for gap, glyph in zip(gaps, inked[1:], strict=True)

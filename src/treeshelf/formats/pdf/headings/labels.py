@@ -1,10 +1,10 @@
-"""Gives headings their true bounds: joins a number to its title, and parts a title from its text."""
+"""Joins a heading's number to its title, and parts a run-in title from its text."""
 
 import re
 
 from treeshelf.core.blocks import BlockKind
-from treeshelf.formats.pdf.looks import DISPLAY, stands_out
-from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.looks import DISPLAY, stands_out
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
 from treeshelf.formats.pdf.model import RUNNING_KINDS, Draft
 from treeshelf.formats.pdf.numbering import is_label, number_of
 

@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 
 from treeshelf.core.blocks import BlockKind
-from treeshelf.formats.pdf.bookmarks import Bookmark, place_bookmarks
-from treeshelf.formats.pdf.candidates import MAX_CHARS, find_candidates
-from treeshelf.formats.pdf.contents import Entry
-from treeshelf.formats.pdf.cover import Cover
-from treeshelf.formats.pdf.labels import bound_headings
-from treeshelf.formats.pdf.listed import place_entries
-from treeshelf.formats.pdf.manuscript import Manuscript
-from treeshelf.formats.pdf.matching import Match, Matcher
-from treeshelf.formats.pdf.nesting import nest
-from treeshelf.formats.pdf.pruning import prune
-from treeshelf.formats.pdf.slides import mark_slides, slide_titles
-from treeshelf.formats.pdf.tidying import (
+from treeshelf.formats.pdf.headings.bookmarks import Bookmark, place_bookmarks
+from treeshelf.formats.pdf.headings.candidates import MAX_CHARS, find_candidates
+from treeshelf.formats.pdf.headings.cover import Cover
+from treeshelf.formats.pdf.headings.labels import bound_headings
+from treeshelf.formats.pdf.headings.listed import place_entries
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.matching import Match, Matcher
+from treeshelf.formats.pdf.headings.nesting import nest
+from treeshelf.formats.pdf.headings.pruning import prune
+from treeshelf.formats.pdf.headings.slides import mark_slides, slide_titles
+from treeshelf.formats.pdf.headings.tidying import (
     add_page_ranges,
     join_stacked,
     label_contents,
     mend_split_words,
 )
+from treeshelf.formats.pdf.layout.contents import Entry
 
 
 def mark_headings(
@@ -41,12 +41,14 @@ def mark_headings(
         has_levels |= _place_tagged(manuscript, matcher, with_levels=not has_levels)
         if placed < 0.9 * len(entries):
             place_entries(entries, folios, manuscript, matcher, with_levels=not has_levels)
-        for candidate in prune(find_candidates(manuscript), manuscript, cover):
+        for candidate in prune(
+            find_candidates(manuscript), manuscript, cover, bookmarked=placed > 1
+        ):
             candidate.draft.kind = BlockKind.HEADING
         join_stacked(manuscript)
         label_contents(manuscript)
     mend_split_words(manuscript)
-    nest(manuscript.headings(), manuscript.typography)
+    nest(manuscript.headings(), manuscript.typography, bookmarked=placed > 1)
     add_page_ranges(manuscript)
 
 

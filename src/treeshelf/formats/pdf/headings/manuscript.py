@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from treeshelf.core.blocks import CELL_SEPARATOR, BlockKind
 from treeshelf.formats.pdf.model import Column, Draft, Line, Sheet
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.typography import Typography
 
 
 class Manuscript:

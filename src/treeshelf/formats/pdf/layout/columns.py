@@ -11,9 +11,9 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import median
 
-from treeshelf.formats.pdf.cells import is_figure
+from treeshelf.formats.pdf.layout.cells import is_figure
 from treeshelf.formats.pdf.model import Column, Line, Sheet, bounds
-from treeshelf.formats.pdf.rows import rows_of
+from treeshelf.formats.pdf.text.rows import rows_of
 
 MAX_GUTTERS = 5  # tried in one region
 MAX_DEPTH = 12
@@ -95,7 +95,7 @@ def _columned(run: list[Line], x: float, sheet: Sheet) -> list[Line]:
     if len(best) < 0.8 * len(run):
         for part in _between_table_rows(run, x):
             if len(part) > max(5, 1.25 * len(best)) and _look_like_columns(part, x, sheet):
-                best = _without_tail(part, x)
+                best = _without_tail(part, x, sheet)
     return best
 
 
@@ -168,11 +168,14 @@ def _drawn_as_cells(part: list[Line], x: float) -> bool:
     return len(bands) > 2 and sum(len(band) > 2 for band in bands) > 0.3 * len(bands)
 
 
-def _without_tail(part: list[Line], x: float) -> list[Line]:
-    """Leave out a short line below both columns, which heads whatever comes next."""
-    last = part[-1]
-    gap = last.top - max(line.bottom for line in part[:-1])
-    return part[:-1] if last.left < x and gap > last.style.size else part
+def _without_tail(part: list[Line], x: float, sheet: Sheet) -> list[Line]:
+    """Leave out short lines below both columns, which belong to whatever comes next."""
+    end = max((line for line in part if line.left >= x), key=attrgetter("bottom"))
+    for index, (above, line) in enumerate(pairwise(part), 1):
+        is_later = index == len(part) - 1 or (line.order > end.order and not sheet.scanned)
+        if is_later and line.top > max(above.bottom, end.bottom) + 0.8 * above.style.size:
+            return part[:index]
+    return part
 
 
 def _width(side: list[Line]) -> float:

@@ -6,16 +6,23 @@ most of what has it is short, set off from the text above and followed by text.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treeshelf.core.blocks import TABLE_KINDS, BlockKind
 from treeshelf.formats.pdf.characters import LETTER, UNSPACED
-from treeshelf.formats.pdf.looks import DISPLAY, LARGER, Look, is_centred, look_of, main_style
-from treeshelf.formats.pdf.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.looks import (
+    DISPLAY,
+    LARGER,
+    Look,
+    is_centred,
+    look_of,
+    main_style,
+)
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
 from treeshelf.formats.pdf.model import RUNNING_KINDS, Draft
 from treeshelf.formats.pdf.numbering import BULLETS, Number, is_label, number_of
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.typography import Typography
 
 MAX_CHARS = 200
 NOT_A_TITLE = re.compile(
@@ -124,7 +131,7 @@ def _reads_as_title(draft: Draft, number: Number | None, contrast: int) -> bool:
     if title[0].islower() and not draft.column.sheet.scanned and contrast < 2:
         return False
     return not (
-        title[-1] in ".:。：" and len(title) > (70 if contrast == 2 or number and contrast else 0)
+        title[-1] in ".:。：" and len(title) > (70 if contrast == 2 or (number and contrast) else 0)
     )
 
 
@@ -141,6 +148,13 @@ def _leads_text(drafts: Sequence[Draft], index: int, found: dict[int, Candidate]
     draft, look = drafts[index], found[index].look
     for later in range(index + 1, min(index + 6, len(drafts))):
         other = drafts[later]
+        if (
+            other.text[0].islower()
+            and other.kind is BlockKind.PARAGRAPH
+            and later == index + 1
+            and found[index].contrast < 2
+        ):
+            return False  # the sentence goes on
         if other.kind is BlockKind.HEADING:
             return main_style(other).size <= look.size + 0.5
         if (
@@ -186,38 +200,26 @@ def _in_line(candidate: Candidate, text: Draft) -> bool:
     return first.left < left + 4 * size
 
 
-def _accepted(group: list[Candidate], known: int) -> Iterator[Candidate]:
-    """`known` is how many headings with this look the bookmarks, tags or contents have given."""
+def _accepted(group: list[Candidate], known: int) -> list[Candidate]:
+    """`known` is how many surer headings have the group's look."""
     contrast = sorted(candidate.contrast for candidate in group)[len(group) // 2]
-    is_numbered = _counts_up(group)
     sound = [c for c in group if c.leads_text and (c.is_set_off or contrast == 3)]
     share = len(sound) / len(group)
-    if (
-        sum(c.draft.text[-1] in ".:：" for c in group) < 0.5 * len(group)
-        or contrast < 3
-        and not is_numbered
-    ):
-        sound = [
-            c
-            for c in sound
-            if c.draft.text[-1] not in ".:："
-            or (len(sound) == len(group) > 2 and not known and c.draft.text[-1] != ".")
-        ]
-    if contrast == 0:
-        if is_numbered and share >= 0.7:
-            yield from (c for c in group if _is_plain_heading(c))
-    elif is_numbered and share >= 0.3:
-        yield from (c for c in group if c.is_set_off or c.leads_text or contrast > 1)
-    elif contrast == 3:
-        if share >= 0.4 or known:
-            yield from (
-                c for c in group if c.leads_text or known or (share >= 0.6 and len(group) > 2)
-            )
-    elif contrast == 2:
-        if share >= 0.35 or known > len(group):
-            yield from sound
-    elif (share >= 0.6 and len(sound) >= 3) or known > len(group):
-        yield from sound
+    if _counts_up(group):
+        if contrast == 0:
+            return [c for c in group if _is_plain_heading(c)] if share >= 0.7 else []
+        is_list = contrast == 1 and group[0].draft.kind is BlockKind.LIST_ITEM
+        if share >= (0.7 if is_list else 0.3):
+            return [c for c in group if c.is_set_off or c.leads_text or contrast > 1]
+    if contrast == 3:
+        is_sure = known > 0 or (share >= 0.6 and len(group) > 2)
+        return group if is_sure else [c for c in sound if share >= 0.4 and c.draft.lines[0].even]
+    with_colon = {c.draft.text for c in sound if c.draft.text[-1] in ":："}
+    if len(with_colon) < (min(10, max(3, len(group) / 2)) if contrast == 2 else len(group) + 1):
+        sound = [c for c in sound if c.draft.text[-1] not in ":："]
+    sound = [c for c in sound if c.draft.text[-1] != "."]
+    is_sure = share >= 0.35 if contrast == 2 else share >= 0.6 and len(sound) >= 3
+    return sound if contrast and (is_sure or known > len(group)) else []
 
 
 def _is_plain_heading(candidate: Candidate) -> bool:

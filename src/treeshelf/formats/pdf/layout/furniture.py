@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from treeshelf.formats.pdf.model import Line, Row, Sheet, Style
 from treeshelf.formats.pdf.numbering import CAPTION, page_number
-from treeshelf.formats.pdf.rows import rows_of
+from treeshelf.formats.pdf.text.rows import rows_of
 
 EDGE_ROWS = 4  # how many rows deep a header or footer may be
 MARGIN = 0.2  # share of the page's height
@@ -50,8 +50,10 @@ def take_furniture(sheets: Sequence[Sheet], body: Style) -> None:
     edges = [edge for side in sides for edge in side]
     _find_repeats(edges, least=2 if pages <= 4 else 3)
     slots = _running_slots(edges)
-    for side in sides:
-        taken = _furniture_of(side, slots, body, pages)
+    found = [_furniture_of(side, slots, body, pages) for side in sides]
+    if sum(len(edge.row) for taken in found for edge in taken) == sum(len(s.lines) for s in sheets):
+        return  # pages that are all alike: what repeats is the text itself
+    for taken in found:
         for edge in taken:
             (edge.sheet.headers if edge.at_top else edge.sheet.footers).append(edge.row)
             edge.sheet.folio = edge.sheet.folio or edge.folio
@@ -84,12 +86,12 @@ def _find_repeats(edges: list[Edge], least: int) -> None:
     groups: defaultdict[Hashable, list[tuple[Edge, str | None]]] = defaultdict(list)
     for edge in edges:
         text, page = edge.text, edge.sheet.page
-        if len(edge.row) > 4 or len(text) > 250:
+        if len(text) > 250 or (len(edge.row) > 4 and edge.gap < 1.5):
             continue
         if edge.in_margin:
             groups[edge.at_top, text].append((edge, None))
         numbers = list(NUMBER.finditer(text))
-        for found in numbers if len(numbers) <= 8 else ():
+        for found in numbers if len(numbers) <= 20 else ():
             if (value := page_number(found[0])) is None:
                 continue
             groups[edge.at_top, NUMBER.sub("#", text), value - page].append((edge, found[0]))
@@ -148,7 +150,8 @@ def _furniture_of(
         everywhere = edge.repeats > 0.6 * pages
         bare = index == 0 and edge.gap > 1 and FOLIO.fullmatch(edge.text)
         if size > 1.2 * body.size and not (edge.folio and bare) and not (everywhere and pages > 4):
-            break
+            edge.row = [line for line in edge.row if line.text == edge.folio]  # beside a title
+            return [*side[:count], edge] if edge.row else side[:count]
         if CAPTION.match(edge.text) and not edge.folio and not everywhere:
             break
         if bare and (edge.in_margin or not edge.at_top) and not edge.repeats:

@@ -6,10 +6,10 @@ A file draws such a row cell by cell, so its drawing order climbs back up the pa
 from dataclasses import replace
 from operator import attrgetter
 
-from treeshelf.formats.pdf.cells import is_figure
+from treeshelf.formats.pdf.layout.cells import is_figure
+from treeshelf.formats.pdf.layout.paragraphs import joined_text
 from treeshelf.formats.pdf.model import Line, Row, bounds
-from treeshelf.formats.pdf.paragraphs import joined_text
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.typography import Typography
 
 MAX_ROWS = 40  # of lines, in one row of a table
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from treeshelf.core.blocks import BlockKind
-from treeshelf.formats.pdf.cells import LEADER, cells_of
-from treeshelf.formats.pdf.columns import columns_of
-from treeshelf.formats.pdf.contents import Entry, find_contents
-from treeshelf.formats.pdf.folding import fold_cells
-from treeshelf.formats.pdf.model import Column, Draft, Row, Sheet
-from treeshelf.formats.pdf.paragraphs import mark_footnotes, paragraphs_of
-from treeshelf.formats.pdf.rows import join_row
-from treeshelf.formats.pdf.tables import find_tables, read_table
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.layout.cells import LEADER, cells_of
+from treeshelf.formats.pdf.layout.columns import columns_of
+from treeshelf.formats.pdf.layout.contents import Entry, find_contents
+from treeshelf.formats.pdf.layout.folding import fold_cells
+from treeshelf.formats.pdf.layout.paragraphs import mark_footnotes, paragraphs_of
+from treeshelf.formats.pdf.layout.tables import find_tables, read_table
+from treeshelf.formats.pdf.model import Column, Draft, Line, Row, Sheet
+from treeshelf.formats.pdf.text.rows import join_row
+from treeshelf.formats.pdf.text.typography import Typography
 
 
 def lay_out(sheets: Sequence[Sheet], typography: Typography) -> tuple[list[Draft], list[Entry]]:
@@ -46,7 +46,20 @@ def _drafts(rows: list[Row], column: Column, typography: Typography) -> Iterator
     ]
     position = 0
     for start, end in [*find_tables(rows, typography), (len(rows), len(rows))]:
-        yield from paragraphs_of(list(map(join_row, rows[position:start])), column, typography)
+        yield from paragraphs_of(_lines(rows[position:start]), column, typography)
         if start < end:
             yield from read_table(rows[start:end], column, typography)
         position = end
+
+
+def _lines(rows: list[Row]) -> list[Line]:
+    """Outside a table, a row is one line, unless it is two phrases that stand far apart."""
+    lines = []
+    for row in rows:
+        first, last = row[0], row[-1]
+        is_apart = len(row) == 2 and last.left - first.right > 8 * first.style.size
+        if is_apart and not first.style.mono and " " in first.text and last.text.count(" ") > 1:
+            lines += row
+        else:
+            lines.append(join_row(row))
+    return lines

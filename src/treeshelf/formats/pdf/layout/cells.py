@@ -4,7 +4,7 @@ import re
 
 from treeshelf.formats.pdf.model import Line, Row
 from treeshelf.formats.pdf.numbering import BARE_NUMBER, BULLETS, MARKER, is_label
-from treeshelf.formats.pdf.rows import join, touches
+from treeshelf.formats.pdf.text.rows import join, touches
 
 TICKS = "✓✔☐☒●○"  # bullets in a list, but values in a table
 CURRENCIES = "$€£¥₹"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from treeshelf.formats.pdf.model import Draft, Style
 from treeshelf.formats.pdf.numbering import without_number
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.typography import Typography
 
 LARGER = 1.07  # times the body's size
 DISPLAY = 1.19

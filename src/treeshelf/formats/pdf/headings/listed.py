@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from treeshelf.core.blocks import BlockKind
-from treeshelf.formats.pdf.contents import Entry
-from treeshelf.formats.pdf.manuscript import Manuscript
-from treeshelf.formats.pdf.matching import Match, Matcher
+from treeshelf.formats.pdf.headings.manuscript import Manuscript
+from treeshelf.formats.pdf.headings.matching import Match, Matcher
+from treeshelf.formats.pdf.layout.contents import Entry
 from treeshelf.formats.pdf.model import Draft
 from treeshelf.formats.pdf.numbering import CAPTION, number_of, page_number
 
@@ -24,16 +24,34 @@ def place_entries(
 ) -> None:
     """Only the longest list gives levels: those of a chapter's own list mean something else."""
     pages_by_folio = _pages_by_folio(folios)
+    is_main = True
     for listing in sorted(_lists(entries), key=len, reverse=True):
         found = _locate(listing, pages_by_folio, manuscript, matcher)
         if len(found) < max(2, LEAST_FOUND * len(listing)):
             continue
         for entry, level in zip(listing, _levels(listing), strict=True):
             match = found.get(entry)
-            if match and match.draft in manuscript.pages[match.draft.page]:
-                if match.draft.kind is not BlockKind.HEADING:
-                    matcher.claim(match, level if with_levels else 0)
-        with_levels = False
+            if (
+                match
+                and _is_free(match.draft, manuscript)
+                and (is_main or _is_bold_or_large(match, manuscript))
+            ):
+                matcher.claim(match, level if with_levels and is_main else 0)
+        is_main = False
+
+
+def _is_free(draft: Draft, manuscript: Manuscript) -> bool:
+    return draft.kind is not BlockKind.HEADING and draft in manuscript.pages[draft.page]
+
+
+def _is_bold_or_large(match: Match, manuscript: Manuscript) -> bool:
+    """An index lists names just as a chapter's own contents list its headings."""
+    draft, body = match.draft, manuscript.typography.body
+    return (
+        draft.lines[0].even
+        and not match.cut
+        and (draft.style.bold or draft.style.size > body.size or draft.text.isupper())
+    )
 
 
 def _lists(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
@@ -116,9 +134,10 @@ def _near(
         place = manuscript.position(match.draft)
         return match.score - 0.25 * (place < last) - 0.001 * place[1]
 
-    tries = [(page, 0.7) for page in pages] + [(p + step, 0.95) for p in pages for step in (1, -1)]
+    tries = dict.fromkeys(pages, 0.7)  # the least score that will do on each page
+    tries |= {p + step: 0.95 for p in pages for step in (1, -1) if p + step not in pages}
     matches: list[Match] = []
-    for page, least in dict(reversed(tries)).items().__reversed__():
+    for page, least in tries.items():
         matches += [
             match
             for match in matcher.on_page(entry.title, page)
@@ -140,10 +159,15 @@ def _next_printing(
     matcher: Matcher,
 ) -> Match | None:
     for draft in matcher.anywhere(entry.title):
-        is_free = draft not in taken and draft.page != entry.page
-        if is_free and last[0] <= draft.page <= end and draft in manuscript.pages[draft.page]:
-            if manuscript.position(draft) > last:
-                return Match(1, draft)
+        is_in_reach = (
+            draft not in taken and draft.page != entry.page and last[0] <= draft.page <= end
+        )
+        if (
+            is_in_reach
+            and draft in manuscript.pages[draft.page]
+            and manuscript.position(draft) > last
+        ):
+            return Match(1, draft)
     return None
 
 
@@ -176,6 +200,8 @@ def _is_under(entry: Entry, above: Entry) -> bool:
             style.bold and emphasis == emphasis_above and bool(number) != bool(number_above)
         )
     if indent < -0.6 and above.folio:
+        return False
+    if number and not number_above and above.folio:
         return False
     return emphasis[:2] < emphasis_above[:2] or (
         not above.folio and bool(entry.folio) and indent > -0.6

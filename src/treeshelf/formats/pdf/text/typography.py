@@ -23,13 +23,16 @@ class Typography:
         self._page_bodies: dict[int, Style] = {}
         pitches: defaultdict[float, Counter[float]] = defaultdict(Counter)
         tokens: Counter[str] = Counter()
+        local_body = None  # carried over pages that hold only tables or figures
         for sheet in sheets:
             tokens.update(" ".join([line.text for line in sheet.lines]).lower().split())
             on_page = _count_prose(sheet.lines, pitches)
             prose.update(on_page)
             for style, chars in on_page.most_common(1):
                 if chars > 600 and not (sheet.aside or style.mono or style.bold or style.italic):
-                    self._page_bodies[sheet.page] = style
+                    local_body = style
+            if local_body:
+                self._page_bodies[sheet.page] = local_body
         self.body = _body_style(prose)
         self.body_faces = {self.body.face} | {
             style.face for style, chars in prose.items() if chars > 0.08 * prose.total()
@@ -65,7 +68,7 @@ class Typography:
             return before[:-1]
         if last in "-‐":
             return self._join_at_hyphen(before, after)
-        if last in "—–/" and before[-2:-1] != " ":
+        if last in "—–/@" and before[-2:-1] != " ":
             return before
         if last > "\u0e00" and (UNSPACED.match(last) and UNSPACED.match(after)):
             return before

@@ -6,7 +6,7 @@ from statistics import median
 from treeshelf.core.blocks import OcrPage
 from treeshelf.formats.pdf.characters import mend
 from treeshelf.formats.pdf.model import Line, Sheet, Style
-from treeshelf.formats.pdf.rows import settle
+from treeshelf.formats.pdf.text.rows import settle
 
 FULL_LINE_CHARS = 25
 SMALLER_FROM, LARGER_FROM = 0.87, 1.17  # shares of the usual size; between them is that size

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from treeshelf.formats.pdf.cells import LEADER, is_figure
 from treeshelf.formats.pdf.characters import LETTER
+from treeshelf.formats.pdf.layout.cells import LEADER, is_figure
 from treeshelf.formats.pdf.model import Column, Line, Row
 from treeshelf.formats.pdf.numbering import is_label, number_of, page_number
-from treeshelf.formats.pdf.rows import join_row
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.rows import join_row
+from treeshelf.formats.pdf.text.typography import Typography
 
 PAGE = r"(?:[A-Z]{1,2}[-–]|\d{1,2}[-–])?\d{1,4}|[ivxlc]{1,6}|[IVX]{1,5}"
 PAGE_CELL = re.compile(rf"[.·…\s]*({PAGE})")
@@ -71,9 +71,9 @@ def _add_crowded(rows: list[Row], folios: dict[int, str]) -> None:
     """A long title leaves no room for a leader, but its number is still in line with the rest."""
     edge = rows[sorted(folios)[len(folios) // 2]][-1].right
     for index, row in enumerate(rows):
-        if index not in folios and abs(row[-1].right - edge) < 3:
-            if found := TRAILING_PAGE.search(row[-1].text[-8:]):
-                folios[index] = found[1]
+        is_in_line = index not in folios and abs(row[-1].right - edge) < 3
+        if is_in_line and (found := TRAILING_PAGE.search(row[-1].text[-8:])):
+            folios[index] = found[1]
 
 
 def _is_contents(rows: list[Row], run: list[int], folios: dict[int, str], continued: bool) -> bool:

@@ -5,10 +5,10 @@ from itertools import pairwise
 from operator import attrgetter
 
 from treeshelf.core.blocks import CELL_SEPARATOR, BlockKind
-from treeshelf.formats.pdf.cells import LEADER, is_amount, is_figure
+from treeshelf.formats.pdf.layout.cells import LEADER, is_amount, is_figure
 from treeshelf.formats.pdf.model import Column, Draft, Line, Row
 from treeshelf.formats.pdf.numbering import CAPTION, DECIMAL
-from treeshelf.formats.pdf.typography import Typography
+from treeshelf.formats.pdf.text.typography import Typography
 
 Span = tuple[float, float]
 
@@ -24,6 +24,9 @@ def find_tables(rows: list[Row], typography: Typography) -> Iterator[tuple[int, 
             start += 1
             continue
         end = _table_end(rows, start, typography)
+        if _is_title_row(rows[start:end]):
+            start += 1
+            continue
         if _lines_up([row for row in rows[start:end] if len(row) > 1]):
             while start > floor and _heads_columns(rows[start - 1], rows[start], rows[start:end]):
                 start -= 1
@@ -74,7 +77,7 @@ def _table_end(rows: list[Row], start: int, typography: Typography) -> int:
             if has_amounts and _gap(above, row) > 1.2 and _opens_table(row):
                 break
             last = index
-        elif len(row) > 1 or _interrupts(row[0], rows[last], _gap(above, row)):
+        elif len(row) > 1 or _interrupts(rows, index, rows[last]):
             break
     else:
         index = len(rows)
@@ -82,6 +85,15 @@ def _table_end(rows: list[Row], start: int, typography: Typography) -> int:
     while end < index and _wraps(rows[end - 1], rows[end], rows[last]):
         end += 1
     return end
+
+
+def _is_title_row(rows: list[Row]) -> bool:
+    """A title with, say, a company's name opposite, set off above a table of figures."""
+    first = rows[0]
+    if len(rows) < 4 or len(first) != 2 or not first[0].style.bold:
+        return False
+    is_worded = all(len(line.text.split()) > 2 for line in first)
+    return is_worded and _gap(first, rows[1]) > 0.7 and sum(map(_has_amounts, rows)) > len(rows) / 3
 
 
 def _has_amounts(row: Row) -> bool:
@@ -92,18 +104,21 @@ def _opens_table(row: Row) -> bool:
     return len(row) > 2 and not _has_amounts(row)
 
 
-def _interrupts(line: Line, cells: Row, gap: float) -> bool:
+def _interrupts(rows: list[Row], index: int, cells: Row) -> bool:
     """Whether a lone line is a heading, a caption or running text, and no part of the table."""
-    size = max(cell.style.size for cell in cells)
+    line, gap = rows[index][0], _gap(rows[index - 1], rows[index])
+    below = next((row for row in rows[index + 1 : index + 4] if len(row) > 1), [])
+    is_label = _has_amounts(below)  # of the rows that follow, like "Assets"
+    size = max(cell.style.size for cell in (cells + below if is_label else cells))
     if line.style.size > 1.12 * size or line.tag or CAPTION.match(line.text):
         return True
-    if gap > 0.7 and line.style.bold and DECIMAL.match(line.text):
-        return True
-    if gap > 1.6 and line.style.bold and not _has_amounts(cells):
+    if line.style.bold and gap > (
+        0.7 if DECIMAL.match(line.text) else ROW_GAP if is_label else 1.4
+    ):
         return True
     crossed = [cell for cell in cells if line.left < cell.right and line.right > cell.left + size]
     if line.left < cells[0].right and len(crossed) > 1:
-        return gap > 0.5 or not _has_amounts(cells) or line.right > cells[-1].left
+        return gap > 0.5 or not (is_label or _has_amounts(cells)) or line.right > cells[-1].left
     return line.right > cells[-1].right - size and line.left < cells[0].left - 4 * size
 
 
@@ -127,7 +142,7 @@ def _share_an_edge(above: Row, below: Row) -> bool:
     reach = 0.4 * above[0].style.size
     return any(
         abs(one.left - other.left) < reach
-        or abs(one.right - other.right) < reach
+        or (abs(one.right - other.right) < reach and len(other.text) < 12)  # not a justified line
         or abs(one.left + one.right - other.left - other.right) < 2 * reach
         or (is_figure(other.text) and one.left < other.right and other.left < one.right)
         for one in above[1:]
@@ -162,7 +177,7 @@ def _header_rows(rows: list[Row]) -> int:
 
 
 def _column_spans(rows: list[Row]) -> list[Span]:
-    """Where the columns lie. The fullest rows decide; a cell that spans two of them is passed by."""
+    """Where the columns lie. The fullest rows decide; a cell that spans two is passed by."""
     spans: list[Span] = []
     for row in sorted((row for row in rows if len(row) > 1), key=len, reverse=True):
         for line in row:

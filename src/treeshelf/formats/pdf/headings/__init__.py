@@ -1,0 +1,1 @@
+"""Which drafts are headings, and how they nest."""

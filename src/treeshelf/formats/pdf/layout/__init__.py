@@ -1,0 +1,1 @@
+"""From lines to drafts of blocks: furniture, columns, tables and paragraphs."""

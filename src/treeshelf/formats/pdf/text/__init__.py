@@ -1,0 +1,1 @@
+"""Lines of text, from MuPDF or from OCR, and what is ordinary in them."""
