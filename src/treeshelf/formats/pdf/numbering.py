@@ -9,8 +9,10 @@ HAN_DIGITS = "〇一二三四五六七八九十百"
 BULLETS = "•◦▪▫■□●○◆◇►▶▸‣⁃∙·➢➤✓✔❖★☐☒・"
 PARTS = r"part|book|volume|teil|partie|parte|deel|часть"
 CHAPTERS = r"chapter|kapitel|chapitre|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава|lecture|lesson"
-APPENDICES = r"appendix|annex[eo]?|attachment|anhang|anlage"
+APPENDICES = (
+    r"appendix|annex[eo]?|attachment|anhang|anlage"
     r"|ap[eéê]ndice|appendice|bijlage|приложение|附录|附錄|付録|부록"
+)
 SECTIONS = r"section|article|artikel|art[ií]culo|abschnitt|item|note|step|title|schedule|exhibit|§"
 SPELLED = r"one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty"
 DIVISIONS = ("decimal", "chapter", "appendix", "section")  # schemes whose numbers show depth
