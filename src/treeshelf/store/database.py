@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Result, Table, create_engine, event, make_url
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 
@@ -79,6 +79,11 @@ def insert_into(tx: Transaction, table: Table) -> sqlite.Insert:
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)  # type: ignore[return-value]
+
+
+def as_dicts(result: Result[Any]) -> list[dict[str, Any]]:
+    names = list(map(str, result.keys()))  # they are a subclass of str, which msgspec refuses
+    return [dict(zip(names, row, strict=True)) for row in result]
 
 
 def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:

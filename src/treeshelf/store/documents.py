@@ -12,7 +12,7 @@ from treeshelf.core.errors import NotFoundError
 from treeshelf.core.settings import ImportOptions
 from treeshelf.core.text import storable
 from treeshelf.store import settings
-from treeshelf.store.database import Transaction, batches
+from treeshelf.store.database import Transaction, as_dicts, batches
 from treeshelf.store.schema import documents
 
 CHANGES = "document_changes"
@@ -87,9 +87,8 @@ class DocumentRow(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
 
 def where(tx: Transaction, *conditions: ColumnElement[bool]) -> list[DocumentRow]:
-    result = tx.execute(select(documents).where(*conditions))
-    names = list(map(str, result.keys()))  # msgspec refuses a subclass of str
-    return msgspec.convert([dict(zip(names, r, strict=True)) for r in result], list[DocumentRow])
+    rows = as_dicts(tx.execute(select(documents).where(*conditions)))
+    return msgspec.convert(rows, list[DocumentRow])
 
 
 def find(tx: Transaction, doc_id: str) -> DocumentRow | None:

@@ -9,7 +9,7 @@ from sqlalchemy import delete, insert, select
 
 from treeshelf.core.blocks import OcrPage
 from treeshelf.core.documents import Page
-from treeshelf.store.database import Transaction
+from treeshelf.store.database import Transaction, as_dicts
 from treeshelf.store.schema import ocr_results, pages
 
 
@@ -23,7 +23,7 @@ def load(tx: Transaction, doc_id: str, page_num: int | None = None) -> list[Page
     query = select(pages).where(pages.c.document_id == doc_id).order_by(pages.c.page_num)
     if page_num is not None:
         query = query.where(pages.c.page_num == page_num)
-    rows = [row._asdict() | {"ocr_used": row.ocr_method is not None} for row in tx.execute(query)]
+    rows = [row | {"ocr_used": bool(row["ocr_method"])} for row in as_dicts(tx.execute(query))]
     return msgspec.convert(rows, list[Page])
 
 
