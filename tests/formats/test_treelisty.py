@@ -32,3 +32,9 @@ def test_a_loose_tree(read_file):
         *(("heading", "1984"), ("paragraph", "A book"), ("list_item", "• Read")),
     ]
     assert outline(parse) == [(1, "1984")]
+
+
+def test_the_only_source_of_a_tree_with_its_name_is_the_document(read_file):
+    source = {"type": "phase", "name": "Guide", "items": [SECTION]}
+    parse = read_file("a.json", json.dumps({"name": "Guide", "children": [source]}))
+    assert (parse.title, outline(parse)) == ("Guide", [(1, "Rules")])

@@ -30,7 +30,16 @@ _Node = dict[str, Any]
 def read(request: ReadRequest) -> Parse:
     root = _root(_load(request))
     blocks = list(_description(root, request.limits))
-    for child in _children(root):
+    children = list(_children(root))
+    if (
+        len(children) == 1
+        and children[0].get("type") == "phase"
+        and _name(children[0]) == _name(root)
+    ):
+        # The export of one document: its only source is the document itself.
+        blocks += _description(children[0], request.limits)
+        children = list(_children(children[0]))
+    for child in children:
         blocks += _blocks(child, 1, request.limits)
     return Parse("treelisty", tuple(blocks), _name(root))
 
