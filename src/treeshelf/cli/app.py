@@ -11,8 +11,10 @@ from treeshelf.cli import (
     doctor,
     edit,
     enrich,
+    evaluate,
     history,
     mcp,
+    search,
     serve,
     settings,
     shelves,
@@ -55,6 +57,7 @@ def choose_library(
 app.command()(serve.serve)
 app.command()(add.add)
 app.command()(add.reimport)
+app.command()(search.search)
 app.command()(ask.ask)
 app.command()(mcp.mcp)
 app.command("list")(browse.list_documents)
@@ -74,5 +77,6 @@ app.command()(transfer.export)
 app.command()(transfer.backup)
 app.command()(transfer.restore)
 app.command()(enrich.enrich)
+app.command("eval")(evaluate.evaluate)
 app.command()(settings.settings)
 app.command()(doctor.doctor)

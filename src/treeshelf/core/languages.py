@@ -8,7 +8,7 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 from treeshelf.core.english import FUNCTION_WORDS
 
 ENGLISH = "english"
-OTHER = "other"  # written mostly in a script that has no stemmer; its Latin words count as English
+OTHER = "other"  # Greek and Cyrillic words are stemmed by their script, and the rest as English
 _BY_COMMON_WORDS = (
     ENGLISH,
     "german",
@@ -28,6 +28,7 @@ LANGUAGES = (*_BY_COMMON_WORDS, OTHER)
 _SAMPLE_WORDS = 100  # a language's votes are summed in one byte
 _SAMPLE_CHARS = 1_000
 _LEAST_COMMON_SHARE = 0.1  # a table with one "de" in it is not French
+_LEAST_ACCENTED_SHARE = 0.15
 _LATIN = re.compile("[a-zA-Z\u00c0-\u024f]")
 _NOT_LATIN = re.compile("[^\\W\\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
 _BY_SCRIPT = (("\u0370", "\u03ff", "greek"), ("\u0400", "\u04ff", "russian"))
@@ -40,8 +41,9 @@ def language_of(text: str) -> str:
         return OTHER
     words = sample.split()[:_SAMPLE_WORDS]
     votes = sum(map(_votes, words)).to_bytes(len(_BY_COMMON_WORDS), "little")
-    if max(votes) < _LEAST_COMMON_SHARE * len(words):
-        return ENGLISH
+    if max(votes) < max(2, _LEAST_COMMON_SHARE * len(words)):
+        accented = sum(not word.isascii() and word.isalpha() for word in words)
+        return OTHER if accented > max(2, _LEAST_ACCENTED_SHARE * len(words)) else ENGLISH
     return _BY_COMMON_WORDS[votes.index(max(votes))]
 
 

@@ -10,7 +10,7 @@ from treeshelf.core.paths import breadcrumb
 from treeshelf.core.text import shorten
 from treeshelf.index.terms import Terms, terms
 
-_NEAREST_SECTIONS = 2
+_NEAREST_TITLES = 3
 _TITLE_CHARS = 200
 _SHORT_CHARS = 100  # too little to tell a language from
 _LETTER = re.compile(r"[^\W\d_]")
@@ -24,9 +24,8 @@ def passage_terms(path: Sequence[str], lead: str, text: str) -> tuple[str, list[
 
 
 def for_model(path: Sequence[str], lead: str, text: str, *, with_title: bool = True) -> Titled:
-    """Under the document's title and those of the nearest sections."""
-    title, *sections = breadcrumb(list(path))
-    titles = [title] * with_title + sections[-_NEAREST_SECTIONS:]
+    """Under the nearest titles of its breadcrumb, which starts with the document's."""
+    titles = breadcrumb(list(path))[0 if with_title else 1 :][-_NEAREST_TITLES:]
     heading = " > ".join(shorten(name, _TITLE_CHARS) for name in titles)
     return Titled(heading, _without_figures(f"{lead}\n{text}".strip()))
 

@@ -17,6 +17,7 @@ from treeshelf.server.routes import (
     imports,
     librarian,
     pages,
+    search,
     shelves,
     status,
 )
@@ -30,6 +31,7 @@ _ROUTERS = (
     epub,
     imports,
     pages,
+    search,
     shelves,
     status,
 )

@@ -1,0 +1,89 @@
+"""`treeshelf eval`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, get_args
+
+import typer
+
+from treeshelf.cli.opening import open_library
+from treeshelf.cli.output import Json, print_json, print_table, say, warn
+from treeshelf.cli.search import Rerank
+from treeshelf.core.errors import InvalidRequestError
+from treeshelf.core.hits import Hits, SearchMode
+from treeshelf.core.text import shorten
+
+if TYPE_CHECKING:
+    from treeshelf.search.evaluation import Scores
+    from treeshelf.search.questions import Question
+
+_MODES = get_args(SearchMode)
+_QUOTED_CHARS = 60
+
+
+def evaluate(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="Questions and their evidence, as JSON Lines.")],
+    mode: Annotated[
+        list[str] | None,
+        typer.Option(metavar="|".join(_MODES), help="Repeat it for several. Default: all."),
+    ] = None,
+    top_k: Annotated[int, typer.Option(help="The hits that count: k.")] = 5,
+    rerank: Rerank = None,
+    json: Json = False,
+) -> None:
+    """Score search on your own questions."""
+    from treeshelf.search import evaluation
+    from treeshelf.search.questions import read_questions
+
+    if unknown := set(mode or ()).difference(_MODES):
+        raise InvalidRequestError(f"--mode is {min(unknown)!r}. Give text, semantic or hybrid.")
+    with open_library(context) as library:
+        documents = library.documents()
+        questions = read_questions(file, documents)
+
+        def search(how: SearchMode, asked: "Question") -> Hits:
+            within = [asked.within] if asked.within else None
+            return library.search(
+                asked.question, mode=how, top_k=top_k, doc_ids=within, rerank=rerank, via=None
+            )
+
+        modes = [name for name in _MODES if not mode or name in mode]
+        scores = [evaluation.evaluate(partial(search, m), questions, m, top_k) for m in modes]
+    if json:
+        print_json({"search": scores})
+    else:
+        _print_misses(scores, {document.id: document.library_path for document in documents})
+        _print_scores(scores, top_k)
+
+
+def _print_misses(scores: Sequence["Scores"], paths: dict[str, str]) -> None:
+    for each in scores:
+        if each.misses:
+            say((f"Missed in {each.mode} mode", "bold"))
+            for miss in each.misses:
+                say(f"  {miss.question}")
+                for evidence in miss.missing:
+                    page = f", page {evidence.page}" if evidence.page else ""
+                    text = f": {shorten(evidence.text, _QUOTED_CHARS)}" if evidence.text else ""
+                    say((f"    {paths[evidence.doc]}{page}{text}", "dim"))
+            say()
+
+
+def _print_scores(scores: Sequence["Scores"], k: int) -> None:
+    print_table(
+        ("MODE", "QUESTIONS", f"HIT@{k}", f"RECALL@{k}", "MRR", "P50", "P95"),
+        (
+            (
+                each.mode,
+                str(each.question_count),
+                *(f"{share:.3f}" for share in (each.hit_at_k, each.recall_at_k, each.mrr)),
+                *(f"{ms:.0f} ms" for ms in (each.p50_ms, each.p95_ms)),
+            )
+            for each in scores
+        ),
+    )
+    for each in scores:
+        if each.notice:
+            warn(f"{each.mode}: {each.notice}")

@@ -1,0 +1,87 @@
+"""Search, context for a prompt, and what was retrieved."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query
+
+from treeshelf.core.hits import Context, Hit, Retrieval, SearchMode, Usage
+from treeshelf.server.caller import CallersLibrary
+
+router = APIRouter(tags=["search"])
+
+_VIA = "http"
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResults:
+    query: str
+    count: int
+    results: list[Hit]
+    mode: SearchMode  # the one really used
+    notice: str | None
+
+
+async def _options(
+    mode: SearchMode = "hybrid",
+    doc_id: Annotated[list[str] | None, Query(description="Repeat it for several.")] = None,
+    folder: str | None = None,
+    section_id: str | None = None,
+    min_score: float = 0.0,
+    rerank: Annotated[bool | None, Query(description="False is the fast setting.")] = None,
+) -> dict[str, Any]:
+    return {
+        "mode": mode,
+        "doc_ids": list(filter(None, doc_id or ())) or None,
+        "folder": folder,
+        "section_id": section_id or None,
+        "min_score": min_score,
+        "rerank": rerank,
+    }
+
+
+Options = Annotated[dict[str, Any], Depends(_options)]
+
+
+@router.get("/search")
+def search(
+    library: CallersLibrary,
+    query: str,
+    options: Options,
+    top_k: int = 5,
+    record: Annotated[bool, Query(description="False keeps it out of usage.")] = True,
+) -> SearchResults:
+    hits = library.search(query, top_k=top_k, via=_VIA if record else None, **options)
+    return SearchResults(query, len(hits), list(hits), hits.mode, hits.notice)
+
+
+@router.get("/context")
+def get_context(
+    library: CallersLibrary,
+    query: str,
+    options: Options,
+    max_tokens: int = 4_000,
+    include_ancestors: bool = True,
+    top_k: int | None = None,
+) -> Context:
+    """The hits as text for a prompt."""
+    return library.context(
+        query,
+        max_tokens=max_tokens,
+        include_ancestors=include_ancestors,
+        top_k=top_k,
+        via=_VIA,
+        **options,
+    )
+
+
+@router.get("/documents/{doc_id}/usage")
+def get_usage(library: CallersLibrary, doc_id: str) -> list[Usage]:
+    """For each passage that was ever retrieved, in reading order."""
+    return library.usage(doc_id)
+
+
+@router.get("/retrievals")
+def list_retrievals(library: CallersLibrary, limit: int = 50) -> list[Retrieval]:
+    """The latest searches that found something, newest first."""
+    return library.retrievals(limit=limit)
