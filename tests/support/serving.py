@@ -21,9 +21,9 @@ def eventually(check, seconds=60):
 
 
 @contextmanager
-def running_server(library, *arguments):
+def running_server(library, *arguments, command=COMMAND):
     """Run `treeshelf serve` on a free port and give its address."""
-    command = [*COMMAND, "--library", str(library), "serve", "--port", "0", *map(str, arguments)]
+    command = [*command, "--library", str(library), "serve", "--port", "0", *map(str, arguments)]
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         with log.open("w") as output, subprocess.Popen(command, stderr=output) as process:

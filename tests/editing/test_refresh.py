@@ -1,0 +1,172 @@
+import pytest
+from support.trees import GUIDE, add_text, found, passage, section, shape
+
+from treeshelf import InvalidRequestError, StaleRevisionError
+
+OAK = "Oak gates last for twenty-five years in fresh water."
+NEWER_OAK = "Oak gates last for thirty years in fresh water."
+MINE = "Oak gates rot in salt water."
+
+
+@pytest.fixture
+def oak(library, guide):
+    """The id of a passage that was corrected."""
+    return library.edit(passage(library, guide, "Oak").chunk_id, text=MINE).node_id
+
+
+def test_edits_and_ids_follow_their_text(library, source, guide, oak):
+    library.edit(section(library, guide, "Beams").id, title="Levers")
+    library.promote(section(library, guide, "Levers").id)
+    library.add_note(passage(library, guide, "flood").chunk_id, "See the red boards.")
+    ids = {each.text: each.chunk_id for each in library.passages(guide)}
+    head, weirs = GUIDE.split("# Weirs")
+
+    moved = head.replace("# Gates", f"# Foreword\n\nNew.\n\n# Weirs{weirs}\n# Gates")
+    assert add_text(library, source, moved).id == guide
+
+    assert shape(library, guide) == ["Foreword", "Weirs", "Gates", " Paddles", "Levers"]
+    assert {p.text: p.chunk_id for p in library.passages(guide)[1:]} == ids
+    assert passage(library, guide, "red boards").path[-1] == "Weirs"
+    assert library.conflicts(guide) == []
+
+
+@pytest.mark.parametrize(
+    "rewrapped", [OAK.replace(" in ", "\n\nin "), f"They say so. {OAK} Truly."]
+)
+def test_an_edit_outlasts_blocks_that_split_or_merge(library, source, guide, oak, rewrapped):
+    add_text(library, source, GUIDE.replace(OAK, rewrapped))
+
+    assert library.resolve(oak).passage.text == MINE
+    assert "twenty-five" not in library.text(guide)
+    assert library.conflicts(guide) == []
+
+
+def test_an_edit_outlasts_a_new_passage_size(library, source):
+    lines = [
+        f"Lock number {n} was rebuilt in the year {1800 + n} by the company." for n in range(60)
+    ]
+    guide = add_text(library, source, "\n\n".join(lines), passage_tokens=40).id
+    target, other = library.passages(guide)[5], library.passages(guide)[9]
+    library.edit(target.chunk_id, text="Struck out.")
+    text = library.text(guide)
+
+    library.wait(library.reimport(guide, passage_tokens=500, overlap=0.1).job_id)
+
+    assert library.text(guide) == text
+    assert library.resolve(target.chunk_id).passage.text == "Struck out."
+    assert len(library.passages(guide)) <= 4
+    heir = library.resolve(other.chunk_id)
+    assert heir.state == "changed"
+    assert other.text in heir.passage.text
+
+
+def test_a_changed_target_is_a_conflict_and_the_new_text_is_shown(library, source, guide, oak):
+    assert add_text(library, source, GUIDE.replace(OAK, NEWER_OAK)).conflict_count == 1
+
+    (conflict,) = library.conflicts(guide)
+    assert (conflict.mine, conflict.theirs, conflict.base) == (MINE, NEWER_OAK, OAK)
+    assert (found(library, "thirty"), found(library, "salt")) == ([NEWER_OAK], [])
+    assert library.resolve(oak).state == "changed"
+    with pytest.raises(StaleRevisionError, match=conflict.node_id):
+        library.edit(oak, text="Written without seeing the new text.")
+
+
+@pytest.mark.parametrize(("keep", "shown"), [("mine", MINE), ("theirs", NEWER_OAK)])
+def test_settling_a_conflict_lasts_and_can_be_undone(library, source, guide, oak, keep, shown):
+    add_text(library, source, GUIDE.replace(OAK, NEWER_OAK))
+
+    library.settle(library.conflicts(guide)[0].id, keep)
+    add_text(library, source, GUIDE.replace(OAK, NEWER_OAK) + "\nAnd more.\n")
+
+    assert (library.passages(guide)[0].text, library.conflicts(guide)) == (shown, [])
+    library.undo(guide)
+    assert [conflict.mine for conflict in library.conflicts(guide)] == [MINE]
+
+
+def test_another_edit_does_not_drop_a_conflict(library, source, guide, oak):
+    add_text(library, source, GUIDE.replace(OAK, NEWER_OAK))
+
+    library.edit(library.conflicts(guide)[0].node_id, text=NEWER_OAK + " Or so.")
+
+    assert [conflict.mine for conflict in library.conflicts(guide)] == [MINE]
+
+
+def test_text_whose_place_is_gone_can_be_kept_as_a_note(library, source, guide, oak):
+    add_text(library, source, GUIDE.replace(OAK, ""))
+    (conflict,) = library.conflicts(guide)
+    assert (conflict.theirs, library.resolve(oak).state) == (None, "gone")
+
+    library.settle(conflict.id, "mine")
+
+    note = passage(library, guide, MINE)
+    assert (note.is_note, note.path[-1]) == (True, "Gates")
+
+
+def test_a_rearrangement_of_what_is_gone_can_only_be_dropped(library, source, guide):
+    library.demote(section(library, guide, "Weirs").id)
+    add_text(library, source, GUIDE.partition("# Weirs")[0])
+    (conflict,) = library.conflicts(guide)
+
+    assert (conflict.kind, conflict.mine, conflict.can_keep) == (
+        "structure",
+        "Demoted “Weirs”",
+        False,
+    )
+    with pytest.raises(InvalidRequestError, match="Take theirs"):
+        library.settle(conflict.id, "mine")
+
+
+def test_a_renumbered_heading_is_a_conflict_with_its_new_title(library, source, guide):
+    library.edit(section(library, guide, "Paddles").id, title="Sluices")
+    add_text(library, source, GUIDE.replace("## Paddles", "## 1.1 Paddles"))
+
+    assert [(c.kind, c.mine, c.theirs) for c in library.conflicts(guide)] == [
+        ("title", "Sluices", "1.1 Paddles")
+    ]
+
+
+def test_an_exclusion_follows_reworded_text(library, source, guide):
+    library.edit(passage(library, guide, "Oak").chunk_id, excluded=True)
+    add_text(library, source, GUIDE.replace(OAK, NEWER_OAK))
+
+    assert (found(library, "thirty"), library.conflicts(guide)) == ([], [])
+
+
+def test_a_source_that_takes_over_the_correction_is_no_conflict(library, source, guide, oak):
+    add_text(library, source, GUIDE.replace(OAK, MINE))
+
+    assert library.conflicts(guide) == []
+    assert not passage(library, guide, MINE).edited
+
+
+def test_edits_come_back_with_their_text(library, source, guide, oak):
+    add_text(library, source, "Half-saved.")
+    add_text(library, source, GUIDE)
+
+    assert library.resolve(oak).passage.text == MINE
+    assert library.conflicts(guide) == []
+
+
+def test_a_failed_refresh_leaves_the_old_edition(library, source, guide, oak):
+    broken = add_text(library, source, "")
+
+    assert (broken.status, broken.source.state) == ("ready", "failed")
+    assert "empty" in broken.error
+    assert found(library, "salt") == [MINE]
+    assert library.original(guide).read_text() == GUIDE
+    assert add_text(library, source, GUIDE).error is None
+
+
+def test_a_moved_file_keeps_its_id_and_edits(library, folder, source, guide, oak):
+    library.add(folder)
+    (folder / "Canals").mkdir()
+    source.rename(folder / "Canals/locks.md")
+
+    assert [(d.id, d.library_path) for d in library.add(folder)] == [
+        (guide, "Books/Canals/locks.md")
+    ]
+    assert library.resolve(oak).passage.text == MINE
+
+
+def test_a_copy_is_another_document(library, folder, guide):
+    assert add_text(library, folder / "copy.md").id != guide
