@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
+from treeshelf.core.access import Token
 from treeshelf.core.answers import Citation, Conversation, LibrarianResult
 from treeshelf.core.blocks import Location
-from treeshelf.core.documents import Document, Page, Passage, Resolved, Section, Stats
+from treeshelf.core.documents import Defect, Document, Page, Passage, Resolved, Section, Stats
 from treeshelf.core.errors import (
     InvalidRequestError,
     LimitError,
@@ -20,6 +21,7 @@ from treeshelf.core.history import Change, Conflict, HistoryEntry
 from treeshelf.core.hits import Context, Hit, Hits
 from treeshelf.core.jobs import Job
 from treeshelf.core.settings import Settings
+from treeshelf.core.sources import SourceFolder
 
 if TYPE_CHECKING:
     from treeshelf.library import Library
@@ -30,6 +32,7 @@ __all__ = [
     "Conflict",
     "Context",
     "Conversation",
+    "Defect",
     "Document",
     "HistoryEntry",
     "Hit",
@@ -48,9 +51,11 @@ __all__ = [
     "Section",
     "Settings",
     "SourceError",
+    "SourceFolder",
     "StaleRevisionError",
     "Stats",
     "StorageError",
+    "Token",
     "TreeshelfError",
     "UnreadableError",
 ]

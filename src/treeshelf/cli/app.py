@@ -19,7 +19,9 @@ from treeshelf.cli import (
     settings,
     shelves,
     status,
+    tokens,
     transfer,
+    worker,
 )
 from treeshelf.cli.opening import Target
 
@@ -79,4 +81,6 @@ app.command()(transfer.restore)
 app.command()(enrich.enrich)
 app.command("eval")(evaluate.evaluate)
 app.command()(settings.settings)
+app.add_typer(tokens.app, name="token")
+app.command()(worker.worker)
 app.command()(doctor.doctor)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -38,7 +38,13 @@ Check = Callable[[Setup], str | None]
 """None for what is turned off."""
 
 
-def doctor(context: typer.Context, json: Json = False) -> None:
+def doctor(
+    context: typer.Context,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Mend the library and rebuild its indexes.")
+    ] = False,
+    json: Json = False,
+) -> None:
     """Check the configuration, the library, the models, OCR and providers.
 
     It downloads the local models that are missing, and makes one small call to each hosted model.
@@ -59,6 +65,8 @@ def doctor(context: typer.Context, json: Json = False) -> None:
         report(Finding("Configuration", "ok", f"{file}{'' if file.exists() else ' (not there)'}"))
         with open_library(context) as library:
             setup = Setup(library, config, Models(config))
+            for finding in _integrity(library, repair=repair):
+                report(finding)
             for name, check in CHECKS.items():
                 report(_run(name, check, setup))
     except TreeshelfError as error:
@@ -75,6 +83,19 @@ def _run(name: str, check: Check, setup: Setup) -> Finding:
     except TreeshelfError as error:
         return Finding(name, "failed", str(error))
     return Finding(name, "ok", detail) if detail else Finding(name, "off", "Not in use")
+
+
+def _integrity(library: "Library", *, repair: bool) -> list[Finding]:
+    outcome = " It was mended." if repair else " `treeshelf doctor --repair` mends it."
+    findings = [
+        Finding(
+            "Integrity",
+            "ok" if repair and defect.repairable else "failed",
+            defect.message + (outcome if defect.repairable else ""),
+        )
+        for defect in library.check(repair=repair)
+    ]
+    return findings or [Finding("Integrity", "ok", "The database, trees and originals agree")]
 
 
 def _library(setup: Setup) -> str:

@@ -1,25 +1,30 @@
 """`treeshelf serve`."""
 
+import signal
 import socket
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from treeshelf.cli.logs import JsonLogs, start_logging
 from treeshelf.cli.mcp import AllowWrites
 from treeshelf.cli.opening import open_library
-from treeshelf.cli.output import counted, warn
-from treeshelf.core.errors import InvalidRequestError, TreeshelfError
+from treeshelf.core.errors import TreeshelfError
 
 
 def serve(
     context: typer.Context,
     folders: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FOLDER]...", help="Folders to import in the background."),
+        typer.Argument(
+            metavar="[FOLDER]...", help="Folders to import and watch in the background."
+        ),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     allow_writes: AllowWrites = False,
+    json_logs: JsonLogs = False,
 ) -> None:
     """Serve the web app, the HTTP API and MCP."""
     import uvicorn
@@ -27,16 +32,20 @@ def serve(
     from treeshelf.server.app import create_app
     from treeshelf.server.guard import is_loopback
 
-    if not is_loopback(host):
-        raise InvalidRequestError(f"{host} is not a loopback address. Use 127.0.0.1.")
-    with _listen(host, port) as listener, open_library(context) as library:
-        library.start()
-        if folders:
-            warn(f"Importing {counted(library.submit(*folders).total_files, 'file')}.")
-        app = create_app(library, allow_writes=allow_writes)
+    log, exposed = start_logging(as_json=json_logs), not is_loopback(host)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the library is closed
+    with (
+        suppress(KeyboardInterrupt),
+        _listen(host, port) as listener,
+        open_library(context) as library,
+    ):
+        library.start(folders or ())
+        app = create_app(library, allow_writes=allow_writes, exposed=exposed)
+        if exposed and not library.tokens():
+            log.warning("Nobody can sign in yet. Make a token: `treeshelf token create default`.")
         name = f"[{host}]" if ":" in host else host
-        warn(f"Treeshelf is at http://{name}:{listener.getsockname()[1]} (Ctrl-C stops it)")
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
+        log.info("Treeshelf is at http://%s:%d (Ctrl-C stops it)", name, listener.getsockname()[1])
+        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
         uvicorn.Server(config).run([listener])
 
 

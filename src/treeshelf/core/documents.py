@@ -98,6 +98,24 @@ class Resolved:
 
 
 @dataclass(frozen=True, slots=True)
+class Ancestor:
+    id: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """A node that a filter on the tree found."""
+
+    id: str
+    doc_id: str
+    kind: Literal["section", "passage"]
+    text: str  # the title, or the words around the match
+    page_num: int | None
+    ancestors: list[Ancestor]  # sections, top first
+
+
+@dataclass(frozen=True, slots=True)
 class Furniture:
     """Text on a page that is kept out of the tree and of search."""
 
@@ -127,6 +145,14 @@ class Chapter:
     href: str
     title: str
     linear: bool  # False for notes and other matter outside the main text
+
+
+@dataclass(frozen=True, slots=True)
+class Defect:
+    """Something wrong with a library. After a repair, those that are `repairable` are mended."""
+
+    message: str
+    repairable: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ class Importer:
         self.progress = Progress(store)
         children = Children(config.limits)
         stages: dict[Stage, StageHandler] = {
-            Stage.TEXT: TextStage(store, children, fetchers, config.limits),
+            Stage.TEXT: TextStage(store, children, fetchers, config),
             Stage.OCR: OcrStage(store, children, config),
             Stage.VECTORS: VectorStage(store, models),
         }
@@ -56,10 +56,12 @@ class Importer:
         options: ImportOptions,
         *,
         staged: Sequence[Staged] = (),
-        asked: bool = True,
+        occasion: intake.Occasion = intake.Occasion.ASKED,
     ) -> str:
         """Queue a job and start on it in the background. Returns its id."""
-        job_id = intake.submit(self._store, owner, listing, options, staged=staged, asked=asked)
+        job_id = intake.submit(
+            self._store, owner, listing, options, staged=staged, occasion=occasion
+        )
         self.begin(job_id, embed=options.embed)
         return job_id
 
@@ -88,6 +90,10 @@ class Importer:
             if not tasks.any_left(tx, scope):
                 return
         (self._runner.serve if self._runner.serves_everything else self._runner.wait)(scope)
+
+    def finish_texts(self) -> None:
+        """Return when no document, whoever queued it, is waiting to be read."""
+        self._runner.wait(Scope(stages=TEXT_STAGES))
 
     def start(self) -> None:
         """Work on every queued task from now on, and retry the vectors that were given up on."""

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Protocol
@@ -138,11 +139,15 @@ class Runner:
 
     def _run(self, task: Task) -> None:
         self._running.add(task.id)
+        started = time.perf_counter()
         try:
             with suppress(LeaseLostError):
                 if message := self._attempt(task):
                     with self._store.write() as tx:
                         self._stages[task.stage].give_up(tx, task, storable(message))
+                ms = round(1000 * (time.perf_counter() - started), 1)
+                fields = {"stage": task.stage, "document": task.document_id, "ms": ms}
+                log.info("task", extra={"fields": fields | {"error": message}})
         except (StoppedError, StorageError) as error:
             with suppress(StorageError), self._store.write(durable=False) as tx:
                 tasks.hand_back(tx, task)

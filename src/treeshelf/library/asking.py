@@ -34,7 +34,7 @@ class Asking(Base):
     def activate(self, doc_id: str, *, session_id: str = "default") -> list[Document]:
         """Add a document to those that a session's questions are limited to. Returns them all."""
         with self._wiring.store.write() as tx:
-            sessions.activate(tx, self.user_id, _checked(session_id), self._own(tx, doc_id).id)
+            sessions.activate(tx, self._asker, _checked(session_id), self._own(tx, doc_id).id)
         return self.active(session_id=session_id)
 
     def deactivate(
@@ -43,12 +43,12 @@ class Asking(Base):
         """One document, or all. Returns those that are still active."""
         with self._wiring.store.write() as tx:
             own_id = self._own(tx, doc_id).id if doc_id else None
-            sessions.deactivate(tx, self.user_id, _checked(session_id), own_id)
+            sessions.deactivate(tx, self._asker, _checked(session_id), own_id)
         return self.active(session_id=session_id)
 
     def active(self, *, session_id: str = "default") -> list[Document]:
         with self._wiring.store.read() as tx:
-            doc_ids = sessions.active(tx, self.user_id, _checked(session_id))
+            doc_ids = sessions.active(tx, self._asker, _checked(session_id))
             return [self._own(tx, doc_id).public() for doc_id in doc_ids]
 
     def chat(
@@ -68,10 +68,10 @@ class Asking(Base):
             result = yield from turn.run(message, history)
             doc_ids = turn.read_doc_ids | {citation.doc_id for citation in result.citations}
             with store.write() as tx:
-                saved_id = conversation_id or conversations.start(tx, self.user_id, message)
+                saved_id = conversation_id or conversations.start(tx, self._asker, message)
                 if result.model and not result.citations:  # it may be retelling earlier answers
                     doc_ids |= conversations.sources(tx, saved_id)
-                conversations.add_turn(tx, self.user_id, saved_id, message, result, doc_ids)
+                conversations.add_turn(tx, self._asker, saved_id, message, result, doc_ids)
             yield AnswerEvent(saved_id, result)
 
         return events()
@@ -79,15 +79,15 @@ class Asking(Base):
     def conversations(self) -> list[Conversation]:
         """The latest first, without their turns."""
         with self._wiring.store.read() as tx:
-            return conversations.owned(tx, self.user_id)
+            return conversations.owned(tx, self._asker)
 
     def conversation(self, conversation_id: str) -> Conversation:
         with self._wiring.store.read() as tx:
-            return conversations.get(tx, self.user_id, conversation_id)
+            return conversations.get(tx, self._asker, conversation_id)
 
     def remove_conversation(self, conversation_id: str) -> None:
         with self._wiring.store.write() as tx:
-            conversations.erase(tx, self.user_id, conversation_id)
+            conversations.erase(tx, self._asker, conversation_id)
 
     def tools(self, *, allow_writes: bool = False) -> list[ToolSchema]:
         """The tools that MCP offers, for an agent of your own. Run them with `call_tool`."""

@@ -9,6 +9,12 @@ from treeshelf.store.documents import DocumentRow
 class Base:
     user_id: str
     _wiring: Wiring
+    _visitor: str | None = None  # the id of the read-only token that a request came with
+
+    @property
+    def _asker(self) -> str:
+        """Who owns chats and active documents. No user's name holds a line break."""
+        return f"{self.user_id}\n{self._visitor}" if self._visitor else self.user_id
 
     def _own(self, tx: Transaction, doc_id: str) -> DocumentRow:
         """The user's document. Another user's is not found."""

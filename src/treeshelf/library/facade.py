@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import Self
 
 from treeshelf.core.errors import InvalidRequestError
+from treeshelf.library.access import Access
 from treeshelf.library.asking import Asking
 from treeshelf.library.editing import Editing
 from treeshelf.library.enriching import Enriching
-from treeshelf.library.importing import Importing
+from treeshelf.library.filtering import Filtering
 from treeshelf.library.reading import Reading
-from treeshelf.library.searching import Searching
+from treeshelf.library.sending import Sending
 from treeshelf.library.shelving import Shelving
+from treeshelf.library.syncing import Syncing
 from treeshelf.library.transfer import Transfer
+from treeshelf.library.upkeep import Upkeep
 from treeshelf.library.viewing import Viewing
 from treeshelf.library.wiring import Wiring
 
@@ -20,7 +23,18 @@ _MOST_USER_CHARS = 200
 
 
 class Library(
-    Enriching, Importing, Reading, Viewing, Searching, Asking, Editing, Shelving, Transfer
+    Enriching,
+    Sending,
+    Syncing,
+    Reading,
+    Viewing,
+    Filtering,
+    Asking,
+    Editing,
+    Shelving,
+    Transfer,
+    Access,
+    Upkeep,
 ):
     """A document library, as one user sees it. Threads and processes may share it.
 

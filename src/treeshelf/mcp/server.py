@@ -14,7 +14,7 @@ from mcp.server.lowlevel import Server
 from treeshelf.core.errors import TreeshelfError
 from treeshelf.core.text import shorten
 from treeshelf.librarian import tools
-from treeshelf.library import Library
+from treeshelf.library import Library, access
 
 RequestContext = ServerRequestContext[Any, Any]
 
@@ -28,15 +28,18 @@ _log = logging.getLogger(__name__)
 
 
 def build(library_for: Callable[[RequestContext], Library], *, allow_writes: bool) -> Server[Any]:
-    async def list_tools(_context: RequestContext, _params: object) -> types.ListToolsResult:
-        offered = tools.offered(allow_writes=allow_writes)
+    def writes(context: RequestContext) -> bool:
+        return allow_writes and not access.is_visitor(library_for(context))
+
+    async def list_tools(context: RequestContext, _params: object) -> types.ListToolsResult:
+        offered = tools.offered(allow_writes=writes(context))
         return types.ListToolsResult(tools=list(map(_described, offered)))
 
     async def call_tool(
         context: RequestContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         def call() -> dict[str, Any]:
-            tool = tools.named(params.name, allow_writes=allow_writes)
+            tool = tools.named(params.name, allow_writes=writes(context))
             return tool.call(tools.Caller(library_for(context), "mcp"), params.arguments or {})
 
         try:

@@ -5,10 +5,13 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from treeshelf.library import Library
+from treeshelf.library.configuration import load_config
 from treeshelf.mcp import HttpEndpoint
 from treeshelf.server.caller import library_for
 from treeshelf.server.errors import Problem, handle_errors
 from treeshelf.server.guard import Guard
+from treeshelf.server.limits import BodyLimit, RenderRate
+from treeshelf.server.request_log import RequestLog
 from treeshelf.server.routes import (
     chat,
     documents,
@@ -18,11 +21,14 @@ from treeshelf.server.routes import (
     librarian,
     pages,
     search,
+    session,
     shelves,
+    sources,
     status,
 )
 from treeshelf.server.web import serve_web_app
 
+_MOST_FILES = 10_000  # in one upload
 _ROUTERS = (
     chat,
     librarian,
@@ -32,13 +38,19 @@ _ROUTERS = (
     imports,
     pages,
     search,
+    session,
     shelves,
+    sources,
     status,
 )
 
 
-def create_app(library: Library, *, allow_writes: bool = False) -> FastAPI:
-    """`allow_writes` offers agents at `/mcp` the tools that add and edit."""
+def create_app(library: Library, *, allow_writes: bool = False, exposed: bool = False) -> FastAPI:
+    """`allow_writes` offers agents at `/mcp` the tools that add and edit.
+
+    An `exposed` app can be reached from other machines, so it asks for a token even if none exists.
+    """
+    limits = load_config().limits
     mcp = HttpEndpoint(
         lambda request: library_for(request, request.query_params.get("user_id")),
         allow_writes=allow_writes,
@@ -50,13 +62,18 @@ def create_app(library: Library, *, allow_writes: bool = False) -> FastAPI:
         redoc_url=None,
         responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
         generate_unique_id_function=lambda route: route.name,
+        form_limits={"max_files": _MOST_FILES, "max_fields": _MOST_FILES + 10},
         lifespan=lambda _app: mcp.lifespan(),
     )
     app.state.library = library
-    app.add_middleware(Guard)
+    app.state.render_rate = RenderRate(limits)
+    app.add_middleware(BodyLimit, limits=limits)
+    app.add_middleware(Guard, library=library, exposed=exposed)
+    app.add_middleware(RequestLog)  # the last one added is the outermost
     handle_errors(app)
     for module in _ROUTERS:
         app.include_router(module.router, prefix="/api")
     app.add_route("/mcp", mcp, include_in_schema=False)
+    app.include_router(status.health_router)
     serve_web_app(app)
     return app

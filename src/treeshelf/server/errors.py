@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from treeshelf.core.errors import InvalidRequestError, TreeshelfError
+from treeshelf.core.errors import InvalidRequestError, LimitError, TreeshelfError
 from treeshelf.core.text import storable
 
 
@@ -44,7 +44,8 @@ def handle_errors(app: FastAPI) -> None:
         status, detail = HTTPStatus(error.status_code), error.detail
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
             detail = f"There is no route {request.method} {request.url.path}. See /openapi.json."
-        return refusal(status, status.name.lower(), detail, error.headers)
+        code = LimitError.code if status == LimitError.http_status else status.name.lower()
+        return refusal(status, code, detail, error.headers)
 
     @app.exception_handler(Exception)
     def unexpected(_request: Request, _error: Exception) -> JSONResponse:

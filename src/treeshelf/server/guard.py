@@ -1,13 +1,28 @@
-"""Keeps other web sites out: a page elsewhere can make a browser call this server."""
+"""Who gets in. It runs before any route, and before any body is read."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from treeshelf.core.errors import StorageError
+from treeshelf.library import Library, access
 from treeshelf.server.errors import refusal
+
+COOKIE = "treeshelf_token"
+
+_OPEN_TO_ALL = re.compile(r"/|/assets/.*|/healthz|/openapi\.json|/api/session")
+# Not GETs, yet they change nothing but the caller's own chats and active documents.
+_OPEN_TO_READERS = re.compile(
+    r"/mcp|/api/(librarian|chat|conversations/[^/]+|library/[^/]+/(de)?activate)"
+)
+# GETs that reach beyond the documents: the owner's Google Drive, and what the owner searched for.
+_CLOSED_TO_READERS = re.compile(r"/api/(drive|retrievals)(/.*)?")
 
 
 def is_loopback(host: str) -> bool:
@@ -17,9 +32,19 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def unauthorized() -> Response:
+    detail = (
+        "This needs a valid token. Send `Authorization: Bearer TOKEN`; "
+        "`treeshelf token create USER` makes one."
+    )
+    return refusal(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
+
+
 class Guard:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, library: Library, *, exposed: bool) -> None:
         self._app = app
+        self._library = library
+        self._exposed = exposed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -30,13 +55,46 @@ class Guard:
                 headers["Cross-Origin-Resource-Policy"] = "same-origin"
             await send(message)
 
-        refused = _refuse(Headers(scope=scope)) if scope["type"] == "http" else None
+        refused = await self._refuse(Request(scope)) if scope["type"] == "http" else None
         await (refused or self._app)(scope, receive, send_with_headers)
 
+    async def _refuse(self, request: Request) -> Response | None:
+        try:
+            in_use, token = await run_in_threadpool(access.look_up, self._library, _secret(request))
+        except StorageError:  # its message is not for callers who are not yet known
+            return refusal(
+                503, StorageError.code, "The library's database cannot be read. Try later."
+            )
+        request.state.token = token
+        needed, path = in_use or self._exposed, request.scope["path"]
+        if foreign := _foreign(request, any_host=needed):
+            return foreign
+        if _OPEN_TO_ALL.fullmatch(path):
+            return None
+        if needed and token is None:
+            return unauthorized()
+        if token and token.read_only and not _reads(request.method, path):
+            return refusal(
+                403, "read_only", "This token can only read. Ask for one that can write."
+            )
+        return None
 
-def _refuse(headers: Headers) -> Response | None:
-    host, origin = headers.get("host", ""), headers.get("origin")
-    if not is_loopback(_host_name(host)):  # a foreign name that resolves here is DNS rebinding
+
+def _secret(request: Request) -> str | None:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE)
+
+
+def _reads(method: str, path: str) -> bool:
+    if method in ("GET", "HEAD"):
+        return not _CLOSED_TO_READERS.fullmatch(path)
+    return bool(_OPEN_TO_READERS.fullmatch(path))
+
+
+def _foreign(request: Request, *, any_host: bool) -> Response | None:
+    """A page elsewhere can make a browser call this server, or point its own name here."""
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    if not (any_host or is_loopback(_host_name(host))):
         detail = f"This server does not answer to {host!r}. Open it as localhost or 127.0.0.1."
         return refusal(421, "foreign_host", detail)
     if origin is not None and origin.partition("://")[2].lower() != host.lower():

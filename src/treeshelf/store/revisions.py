@@ -5,6 +5,7 @@ import zlib
 import msgspec
 from sqlalchemy import delete, insert, select, update
 
+from treeshelf.core.errors import UnreadableError
 from treeshelf.core.nodes import Edition
 from treeshelf.core.steps import Edit, Step
 from treeshelf.store.database import Transaction
@@ -13,7 +14,15 @@ from treeshelf.store.schema import editions, edits
 
 def load_edition(tx: Transaction, doc_id: str) -> Edition | None:
     data = tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
-    return None if data is None else msgspec.msgpack.decode(zlib.decompress(data), type=Edition)
+    if data is None:
+        return None
+    try:
+        return msgspec.msgpack.decode(zlib.decompress(data), type=Edition)
+    except (zlib.error, msgspec.DecodeError) as error:
+        raise UnreadableError(
+            "The library's parse of this document is damaged. Restore a backup, or export the "
+            "document, erase it and add it again."
+        ) from error
 
 
 def pack_edition(edition: Edition) -> bytes:

@@ -31,17 +31,19 @@ def section(tx: Transaction, doc_id: str, node: int) -> Section | None:
     return None
 
 
-def span(tx: Transaction, doc_id: str, node: int) -> tuple[int, int] | None:
-    """The positions that a section covers with its subsections; the end is exclusive."""
-    if node == ROOT:
-        return 0, _END
+def span(
+    tx: Transaction, doc_id: str, node: int, *, direct: bool = False
+) -> tuple[int, int] | None:
+    """The positions that a section covers, or its `direct` passages do. The end is exclusive."""
     column = sections.c
     own = column.document_id == doc_id
-    head = tx.execute(select(column.position, column.level).where(own, column.node == node)).first()
-    if head is None:
+    query = select(column.position, column.level).where(own, column.node == node)
+    if (head := (-1, 0) if node == ROOT else tx.execute(query).first()) is None:
         return None
-    later = (column.position > head.position, column.level <= head.level)
-    return head.position, tx.scalar(select(func.min(column.position)).where(own, *later)) or _END
+    position, level = head
+    later = select(func.min(column.position)).where(own, column.position > position)
+    end = tx.scalar(later if direct else later.where(column.level <= level))
+    return max(0, position + direct), _END if end is None else end
 
 
 def passage(tx: Transaction, doc_id: str, node: int) -> Passage | None:
@@ -53,6 +55,13 @@ def passages_by_row_id(tx: Transaction, row_ids: Sequence[int]) -> dict[int, Pas
     """Rows that were deleted meanwhile are left out."""
     queries = (select(passages).where(passages.c.id.in_(batch)) for batch in batches(row_ids))
     return {row.id: _passage(row) for query in queries for row in tx.execute(query)}
+
+
+def wording(tx: Transaction, doc_id: str) -> dict[int, str]:
+    """Each title and text, by its position."""
+    titles = select(sections.c.position, sections.c.title).where(sections.c.document_id == doc_id)
+    texts = select(passages.c.position, passages.c.text).where(passages.c.document_id == doc_id)
+    return dict(map(tuple, tx.execute(titles.union_all(texts))))
 
 
 def packed_vectors(tx: Transaction, doc_id: str, model: str) -> dict[str, bytes]:

@@ -4,7 +4,7 @@ import mimetypes
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Header
+from fastapi import APIRouter, Header, Request
 from fastapi.responses import FileResponse, Response
 
 from treeshelf.core.documents import Furniture, Page
@@ -35,6 +35,7 @@ def list_pages(library: CallersLibrary, doc_id: str) -> list[Page]:
     responses={200: {"content": {"image/png": {}}}, 304: {}},
 )
 def get_page_image(
+    request: Request,
     library: CallersLibrary,
     doc_id: str,
     page: int,
@@ -45,6 +46,7 @@ def get_page_image(
     headers = {"ETag": tag, "Cache-Control": "private, no-cache"}
     if if_none_match == tag:
         return Response(status_code=304, headers=headers)
+    request.app.state.render_rate.take(library.user_id)
     return Response(library.page_image(doc_id, page, dpi), media_type="image/png", headers=headers)
 
 

@@ -4,17 +4,17 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, HTTPException, Request
 
 from treeshelf.core.documents import Stats
 from treeshelf.core.errors import InvalidRequestError
 from treeshelf.core.jobs import Job
 from treeshelf.core.settings import OcrEngine, Settings
-from treeshelf.formats import SUFFIXES
 from treeshelf.server.bodies import Body
-from treeshelf.server.caller import CallersLibrary
+from treeshelf.server.caller import CallersLibrary, token_of
 
 router = APIRouter(tags=["status"])
+health_router = APIRouter(tags=["status"])
 
 _MODEL_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*|[a-z]{2,}:\w[\w./:-]*", re.ASCII)
 
@@ -25,6 +25,14 @@ class Status:
     user_id: str
     stats: Stats
     suffixes: list[str]  # of the files that a folder import picks up
+    signed_in: bool
+    read_only: bool
+    may_configure: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    status: str
 
 
 class SettingsChange(Body):
@@ -36,11 +44,28 @@ class SettingsChange(Body):
     reranker_model: str | None = None
     ocr_engine: OcrEngine | None = None
     ocr_language: str | None = None
+    ignore: list[str] | None = None
+    sync_minutes: float | None = None
 
 
 @router.get("/status")
 def get_status(request: Request, library: CallersLibrary) -> Status:
-    return Status(request.app.version, library.user_id, library.stats(), sorted(SUFFIXES))
+    token = token_of(request)
+    return Status(
+        version=request.app.version,
+        user_id=library.user_id,
+        stats=library.stats(),
+        suffixes=library.suffixes(),
+        signed_in=token is not None,
+        read_only=token is not None and token.read_only,
+        may_configure=_may_configure(request),
+    )
+
+
+@health_router.get("/healthz")
+async def get_health() -> Health:
+    """It needs no token, and gives 503 if the database cannot be read."""
+    return Health("ok")  # `Guard` has just read it
 
 
 @router.get("/settings")
@@ -49,8 +74,13 @@ def get_settings(library: CallersLibrary) -> Settings:
 
 
 @router.patch("/settings")
-def change_settings(library: CallersLibrary, body: SettingsChange) -> Job:
+def change_settings(request: Request, library: CallersLibrary, body: SettingsChange) -> Job:
     """Only the fields that are sent change. The job cuts or embeds again what they outdate."""
+    if not _may_configure(request):
+        owner = request.app.state.library.user_id
+        raise HTTPException(
+            403, f"Settings hold for every user, so only {owner!r} may change them."
+        )
     current = library.settings()
     for name in {body.embedding_model, body.reranker_model} - {
         current.embedding_model,
@@ -62,3 +92,10 @@ def change_settings(library: CallersLibrary, body: SettingsChange) -> Job:
                 "A model in a folder is set with `treeshelf settings`."
             )
     return library.configure(**body.model_dump(exclude_unset=True))
+
+
+def _may_configure(request: Request) -> bool:
+    token = token_of(request)
+    return token is None or (
+        token.user_id == request.app.state.library.user_id and not token.read_only
+    )

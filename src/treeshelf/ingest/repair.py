@@ -1,0 +1,88 @@
+"""Checking a library, and mending what can be made again from what it holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from treeshelf.core.errors import UnreadableError
+from treeshelf.editing import publisher
+from treeshelf.store import documents, health, publishing, revisions, tasks, trees
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+from treeshelf.store.store import Store
+from treeshelf.store.tasks import Scope, Stage
+
+Mend = Callable[[Transaction, DocumentRow], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    message: str
+    mend: Callable[[], object] | None  # None where the message says what a person has to do
+
+
+def find_faults(store: Store) -> Iterator[Fault]:
+    with store.read() as tx:
+        damage = health.damage(tx)
+        rows = [] if damage else documents.where(tx)
+    if damage:
+        yield Fault(
+            f"The database is damaged ({damage}). Restore a backup into a new library.", None
+        )
+        return
+    for doc_id in (row.id for row in rows if not row.trashed_at):
+        with store.read() as tx:
+            row = documents.find(tx, doc_id)
+            found = list(_document_faults(store, tx, row)) if row and not row.trashed_at else []
+        for message, mend in found:
+            yield Fault(message, mend and partial(_mend, store, doc_id, mend))
+    used = {content for row in rows for content in (row.content_hash, row.incoming_hash)}
+    if unused := set(store.originals.hashes()) - used:
+        message = f"{len(unused):,} stored originals belong to no document."
+        yield Fault(message, partial(store.release_originals, unused))
+
+
+def _document_faults(
+    store: Store, tx: Transaction, row: DocumentRow
+) -> Iterator[tuple[str, Mend | None]]:
+    name = row.library_path
+    if row.incoming_hash and not store.originals.has(row.incoming_hash):
+        if row.handed_in:
+            yield f"The stored original of {name} is missing. Upload it again.", None
+        else:
+            yield f"The stored original of {name} is missing.", _fetch_again
+    if row.syncing and not tasks.any_left(tx, Scope(None, row.id, (Stage.TEXT, Stage.OCR))):
+        yield f"The import of {name} has stalled.", _resume
+    try:
+        edition = revisions.load_edition(tx, row.id)
+    except UnreadableError as error:
+        yield f"{name}: {error}", None
+        return
+    if edition:
+        rows = publisher.prepare(edition, revisions.load_edits(tx, row.id)).rows
+        expected = {s.position: s.title for s in rows.sections}
+        expected |= {p.position: p.text for p in rows.passages}
+        if trees.wording(tx, row.id) != expected:
+            yield f"The tree of {name} is not what its edits make of it.", _publish_again
+
+
+def _mend(store: Store, doc_id: str, mend: Mend) -> None:
+    with store.write() as tx:
+        if (row := documents.find(tx, doc_id)) and not row.trashed_at:
+            mend(tx, row)
+
+
+def _fetch_again(tx: Transaction, row: DocumentRow) -> None:
+    documents.change(tx, row.id, source_stamp=None, syncing=True)
+    tasks.queue_text(tx, [row.id], fetch=True)
+
+
+def _resume(tx: Transaction, row: DocumentRow) -> None:
+    tasks.queue_text(tx, [row.id], fetch=not row.handed_in)
+
+
+def _publish_again(tx: Transaction, row: DocumentRow) -> None:
+    if edition := revisions.load_edition(tx, row.id):
+        publishing.clear(tx, row.id)
+        revision = publisher.prepare(edition, revisions.load_edits(tx, row.id))
+        publisher.publish(tx, row, revision, urgent=False)
