@@ -14,12 +14,13 @@ from treeshelf.core.jobs import Job
 from treeshelf.core.paths import clean_path
 from treeshelf.core.settings import ImportOptions, OcrEngine, Settings
 from treeshelf.core.sources import Listing, SourceItem
-from treeshelf.formats import SUFFIXES
 from treeshelf.ingest.describing import PAGE_IMAGE_FORMATS
 from treeshelf.ingest.importer import queue_outdated
+from treeshelf.ingest.syncing import import_options
 from treeshelf.library.base import Base
-from treeshelf.sources import local
-from treeshelf.store import documents, jobs, pages, settings
+from treeshelf.sources import local, web
+from treeshelf.store import documents, jobs, pages, settings, source_folders
+from treeshelf.store.source_folders import FolderRow
 
 
 class Options(TypedDict, total=False):
@@ -40,19 +41,16 @@ class Importing(Base):
         """Import a file, folder or URL, and return its documents when they are indexed.
 
         Failed files are returned too, with `error` set. A source that was added before keeps its
-        id and its edits, and costs nothing if it is unchanged.
+        id and its edits, and costs nothing if it is unchanged. `sync` follows it from then on.
         """
-        chosen = self._import_options(options)
-        importer = self._wiring.importer
-        job_id = importer.submit(self.user_id, self._listing([source]), chosen)
-        importer.wait(self.user_id, job_id, embed=chosen.embed)
+        job_id = self._submit([source], options)
+        self._wiring.importer.wait(self.user_id, job_id, embed=self._import_options(options).embed)
         with self._wiring.store.read() as tx:
             return [row.public() for row in jobs.document_rows(tx, job_id)]
 
     def submit(self, *sources: str | Path, **options: Unpack[Options]) -> Job:
         """Like `add`, but return at once. The import goes on while the library is open."""
-        chosen = self._import_options(options)
-        return self.job(self._wiring.importer.submit(self.user_id, self._listing(sources), chosen))
+        return self.job(self._submit(sources, options))
 
     def upload(self, files: Iterable[tuple[str, IO[bytes]]], **options: Unpack[Options]) -> Job:
         """Like `submit`, for pairs of library path and content. The same path is a new edition."""
@@ -78,7 +76,7 @@ class Importing(Base):
 
         `ocr_pages` forces OCR on those pages. `force_ocr=False` goes back to the text layer.
         """
-        given: dict[str, Any] = {k: value for k, value in options.items() if value is not None}
+        given = named_options(options)
         with self._wiring.store.write() as tx:
             document = self._own(tx, doc_id)
             forced = {*document.options.ocr_pages, *ocr_pages}
@@ -100,6 +98,12 @@ class Importing(Base):
             job_id = queue_outdated(tx, self.user_id, [self._own(tx, doc_id)])
         self._wiring.importer.begin(job_id)
         return self.job(job_id)
+
+    def jobs(self) -> list[Job]:
+        """The jobs that have work left, oldest first."""
+        with self._wiring.store.read() as tx:
+            job_ids = jobs.unfinished(tx, self.user_id)
+        return [self.job(job_id) for job_id in job_ids]
 
     def job(self, job_id: str) -> Job:
         """A job's progress, file by file."""
@@ -133,29 +137,39 @@ class Importing(Base):
         self._wiring.importer.begin(job_id)
         return self.job(job_id)
 
-    def start(self) -> None:
-        """Run every queued import in the background until the library is closed."""
-        self._wiring.importer.start()
-
     def _import_options(self, options: Options) -> ImportOptions:
-        given: dict[str, Any] = {k: value for k, value in options.items() if value is not None}
-        if unknown := set(options) - set(Options.__annotations__):
-            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-        return ImportOptions(**{"embed": self.settings().embed} | given)
+        return import_options(named_options(options), self.settings())
 
-    def _listing(self, sources: Sequence[str | Path]) -> Listing:
-        found = [local.list_path(each, SUFFIXES, self._wiring.store.location) for each in sources]
-        return Listing(
-            [item for listing in found for item in listing.items],
-            sum(listing.unsupported for listing in found),
-            [problem for listing in found for problem in listing.problems],
-        )
+    def _submit(self, sources: Sequence[str | Path], options: Options) -> str:
+        chosen = replace(self._import_options(options), trusted=True)
+        paths = [local.locate(source) for source in sources if not web.is_url(source)]
+        files = [local.named_file(path) for path in paths if not path.is_dir()]
+        files += [web.item(str(source)) for source in sources if web.is_url(source)]
+        folders = [self._register(path, options) for path in paths if path.is_dir()]
+        return self._wiring.syncer.add(self.user_id, folders, files, chosen)
+
+    def _register(self, folder: Path, options: Options) -> FolderRow:
+        uri, name = local.uri_of(str(folder)), local.shelved_name(folder)
+        with self._wiring.store.write() as tx:
+            return source_folders.register(
+                tx, self.user_id, "local", uri, name, named_options(options)
+            )
+
+
+def named_options(options: Options) -> dict[str, Any]:
+    if unknown := set(options) - set(Options.__annotations__):
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _changed(current: Settings, changes: dict[str, Any]) -> Settings:
     values = msgspec.to_builtins(current)
     if unknown := sorted(set(changes) - set(values)):
         raise InvalidRequestError(f"{unknown[0]!r} is no setting. They are: {', '.join(values)}.")
+    if isinstance(patterns := changes.get("ignore", ()), str | None):  # as a command line gives it
+        changes = changes | {
+            "ignore": [p.strip() for p in (patterns or "").split(",") if p.strip()]
+        }
     try:
         return msgspec.convert(values | changes, Settings, strict=False)
     except msgspec.ValidationError as error:

@@ -31,15 +31,18 @@ class Reading(Base):
         """In reading order. Their texts do not overlap."""
         return [node for node in self.contents(doc_id) if isinstance(node, Passage)]
 
-    def contents(self, node_id: str, page: int | None = None) -> list[Section | Passage]:
+    def contents(
+        self, node_id: str, page: int | None = None, *, direct: bool = False
+    ) -> list[Section | Passage]:
         """The headings and passages of a document or a section, in reading order.
 
-        With `page`, those that start on it. The sections come without their children.
+        With `page`, those that start on it; with `direct`, only the passages that it holds itself.
+        The sections come without their children.
         """
         doc_id, node = split_node_id(node_id)
         with self._wiring.store.read() as tx:
             document = self._own(tx, doc_id)
-            if (span := trees.span(tx, doc_id, node)) is None:
+            if (span := trees.span(tx, doc_id, node, direct=direct)) is None:
                 raise NotFoundError(f"No section has the id {node_id!r}. Read the outline again.")
             if page is not None:
                 check_page(document, page)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, delete, func, insert, select
+from sqlalchemy import Row, delete, func, insert, select, update
 
 from treeshelf.core.errors import NotFoundError
 from treeshelf.core.ids import new_id
@@ -49,6 +49,11 @@ def create(
     return job_id
 
 
+def notify(tx: Transaction, job_id: str, notice: str) -> None:
+    notices = tx.scalar(select(jobs.c.notices).where(jobs.c.id == job_id)) or []
+    tx.execute(update(jobs).where(jobs.c.id == job_id).values(notices=[*notices, notice]))
+
+
 def state(tx: Transaction, owner: str, job_id: str) -> JobState:
     job = tx.execute(select(jobs).where(jobs.c.id == storable(job_id))).first()
     if job is None or job.owner != owner:
@@ -71,6 +76,15 @@ def state(tx: Transaction, owner: str, job_id: str) -> JobState:
         tx.execute(files.where(in_job, column.owner == owner).order_by(job_files.c.position)).all(),
         {(doc_id, Stage(stage)): count for doc_id, stage, count in tx.execute(queued)},
     )
+
+
+def unfinished(tx: Transaction, owner: str) -> list[str]:
+    """Of the jobs that a document with work left is in, only the latest counts."""
+    busy = job_files.c.document_id.in_(select(tasks.c.document_id))
+    pairs = select(job_files.c.document_id, jobs.c.id).join_from(job_files, jobs)
+    rows = tx.execute(pairs.where(busy, jobs.c.owner == owner).order_by(jobs.c.created_at)).all()
+    latest = set(dict(map(tuple, rows)).values())
+    return list(dict.fromkeys(job_id for _, job_id in rows if job_id in latest))
 
 
 def document_rows(tx: Transaction, job_id: str) -> list[DocumentRow]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from treeshelf.core.documents import Document, Passage, Resolved, Section
+from treeshelf.core.documents import Document, Match, Passage, Resolved, Section
 from treeshelf.core.errors import NotFoundError
 from treeshelf.server.caller import CallersLibrary
 from treeshelf.server.navigation import NavigationEntry, navigation
@@ -75,6 +75,12 @@ def get_outline(library: CallersLibrary, doc_id: str) -> list[Section]:
     return library.outline(doc_id)
 
 
+@router.get("/nodes")
+def find_nodes(library: CallersLibrary, containing: str, limit: int = 200) -> list[Match]:
+    """For a filter on the tree: sections by a part of their title, then passages by a phrase."""
+    return library.find(containing, limit=limit)
+
+
 @router.get("/nodes/{node_id}")
 def resolve_node(library: CallersLibrary, node_id: str) -> Resolved:
     """A passage or section, or what became of it."""
@@ -83,10 +89,13 @@ def resolve_node(library: CallersLibrary, node_id: str) -> Resolved:
 
 @router.get("/nodes/{node_id}/contents")
 def get_contents(
-    library: CallersLibrary, node_id: str, page: int | None = None
+    library: CallersLibrary, node_id: str, page: int | None = None, direct: bool = False
 ) -> list[Passage | Section]:
-    """The headings and passages of a document or section, or those that start on a page."""
-    return library.contents(node_id, page)
+    """The headings and passages of a document or section, or those that start on a page.
+
+    With `direct`, only the passages that it holds itself.
+    """
+    return library.contents(node_id, page, direct=direct)
 
 
 def _values(instance: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Uploads, reading a document again, and the progress of both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Annotated
 
@@ -123,6 +123,12 @@ def upload_batch(
 def reimport(library: CallersLibrary, doc_id: str, body: Reimport) -> Job:
     """Read the stored original again with other options, keeping the edits."""
     return library.reimport(doc_id, **body.model_dump())
+
+
+@router.get("/jobs")
+def list_jobs(library: CallersLibrary) -> list[Job]:
+    """Those with work left, oldest first and without their `files`."""
+    return [replace(job, files=[]) for job in library.jobs()]
 
 
 @router.get("/jobs/{job_id}")
