@@ -1,5 +1,6 @@
 """Builders of small PDFs."""
 
+import random
 from dataclasses import dataclass
 
 import pymupdf
@@ -79,3 +80,20 @@ def write_pdf(path, pages, *, password=None, **options):
     with build_pdf(pages, **options) as document:
         document.save(path, **lock)
     return path
+
+
+def prose(seed, sentences=3):
+    """A paragraph that differs with `seed`, so that it is not taken for a running header."""
+    rng = random.Random(seed)
+    words = FILLER.lower().replace(",", "").rstrip(".").split()
+    return " ".join(" ".join(rng.choices(words, k=14)).capitalize() + "." for _ in range(sentences))
+
+
+def table(rows, *, y=200, edges=(MARGIN, 400, 500), font=REGULAR):
+    """Rows of cells. The first starts at `edges[0]`; the others end at their edge."""
+    return [
+        Text(cell, edge - bool(i) * pymupdf.get_text_length(cell, font, 11), y + 15 * row, 11, font)
+        for row, cells in enumerate(rows)
+        for i, (cell, edge) in enumerate(zip(cells, edges, strict=False))
+        if cell
+    ]

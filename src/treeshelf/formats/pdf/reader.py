@@ -1,6 +1,8 @@
 """Reads a PDF, or an image file, into blocks."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import pymupdf
@@ -35,6 +37,19 @@ class Extracted:
     problems: list[Problem] = field(default_factory=list)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects but few cycles, and looking for them is slow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read(request: ReadRequest) -> Parse:
     """Pages in `request.ocr` are read from there. No OCR is run here."""
     with opening.open_pdf(request) as document:

@@ -178,7 +178,7 @@ def _is_set_off_from(draft: Draft, other: Draft) -> bool:
 
 def _is_text(draft: Draft) -> bool:
     if draft.kind in TABLE_KINDS:
-        return len(draft.text) > 20
+        return draft.kind is BlockKind.TABLE_HEADER or len(draft.text) > 20
     if draft.kind is BlockKind.PARAGRAPH:
         return (
             len(draft.text) > (20 if UNSPACED.search(draft.text) else 45) or draft.text[-1] in ".。"

@@ -48,11 +48,12 @@ class Matcher:
         """Every place on the page that could be the title's heading."""
         key = key_of(title)
         drafts = self._manuscript.pages.get(page, []) if key.whole else []
-        matches = []
-        for index, draft in enumerate(drafts):
-            if draft.kind is not BlockKind.CONTENTS and (match := self._match(key, drafts, index)):
-                matches.append(match._replace(score=match.score + self._prominence(draft)))
-        return matches
+        indices = [i for i, draft in enumerate(drafts) if draft.kind is not BlockKind.CONTENTS]
+        found = [Match(1, drafts[i]) for i in indices if drafts[i].text == title]
+        typography = self._manuscript.typography
+        if not (key.number and any(stands_out(match.draft, typography) for match in found)):
+            found = [match for i in indices if (match := self._match(key, drafts, i))]
+        return [m._replace(score=m.score + self._prominence(m.draft)) for m in found]
 
     def anywhere(self, title: str) -> list[Draft]:
         """Drafts that stand out and say just this title, in reading order."""

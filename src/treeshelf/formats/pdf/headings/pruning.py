@@ -73,7 +73,7 @@ def _opens_text(
     if number and (len(number.parts) > 1 or (is_used and candidate.leads_text)):
         return True
     is_short = len(draft.text.split()) <= 4 and draft.text[-1] != ":"  # like "Abstract"
-    return is_short and not is_title and any(map(_is_prose, manuscript.following(draft, 1)))
+    return (is_short or is_title) and any(map(_is_prose, manuscript.following(draft, 1)))
 
 
 def _is_prose(draft: Draft) -> bool:

@@ -4,11 +4,12 @@ from itertools import groupby, pairwise
 
 from treeshelf.core.blocks import CELL_SEPARATOR, BlockKind
 from treeshelf.formats.pdf.headings.candidates import MAX_CHARS
-from treeshelf.formats.pdf.headings.looks import look_of
+from treeshelf.formats.pdf.headings.looks import look_of, stands_out
 from treeshelf.formats.pdf.headings.manuscript import Manuscript
 from treeshelf.formats.pdf.headings.matching import key_of
 from treeshelf.formats.pdf.model import Draft
 from treeshelf.formats.pdf.numbering import number_of
+from treeshelf.formats.pdf.text.typography import Typography
 
 LEAST_ENTRIES = 4
 MAX_RANGE_PAGES = 10
@@ -23,7 +24,7 @@ def label_contents(manuscript: Manuscript) -> None:
             _label_echoes(drafts, last)
         for index, draft in enumerate(drafts):
             if draft.kind is BlockKind.CONTENTS:
-                _label_heading_above(drafts[max(0, index - 2) : index])
+                _label_heading_above(drafts[max(0, index - 2) : index], manuscript.typography)
 
 
 def _label_echoes(drafts: list[Draft], headings: dict[str, Draft]) -> None:
@@ -40,11 +41,13 @@ def _label_echoes(drafts: list[Draft], headings: dict[str, Draft]) -> None:
             entry.kind = BlockKind.CONTENTS
 
 
-def _label_heading_above(above: list[Draft]) -> None:
+def _label_heading_above(above: list[Draft], typography: Typography) -> None:
     for draft in reversed(above):
-        if draft.kind is BlockKind.HEADING and not draft.level and not number_of(draft.text):
+        is_short = draft.kind is BlockKind.PARAGRAPH and len(draft.text) < 24
+        is_title = draft.kind is BlockKind.HEADING or (is_short and stands_out(draft, typography))
+        if is_title and not draft.level and not number_of(draft.text):
             draft.kind = BlockKind.CONTENTS
-        if len(draft.text) > 12:  # more than the "Page" over the column of numbers
+        if len(draft.text) > 6:  # more than the "Page" over the column of numbers
             return
 
 

@@ -92,6 +92,8 @@ def _columned(run: list[Line], x: float, sheet: Sheet) -> list[Line]:
     for band in [] if sheet.scanned else _bands(run):
         if len(band) > max(3, len(best)) and _drawn_as_columns(band, x):
             best = band
+    if best:
+        best = _with_overhang(best, run, x)
     if len(best) < 0.8 * len(run):
         for part in _between_table_rows(run, x):
             if len(part) > max(5, 1.25 * len(best)) and _look_like_columns(part, x, sheet):
@@ -111,6 +113,24 @@ def _bands(run: list[Line]) -> Iterator[list[Line]]:
             start = index
         latest, bottom = max(latest, line.order), max(bottom, line.bottom)
     yield run[start:]
+
+
+def _with_overhang(band: list[Line], run: list[Line], x: float) -> list[Line]:
+    """Add the lines by which one column starts higher or ends lower than the other."""
+    start = run.index(band[0])
+    end = start + len(band)
+    while start and 0 < run[start].top - run[start - 1].top < 1.7 * run[start].style.size:
+        start -= 1
+    while end < len(run):
+        line, above = run[end], run[end - 1]
+        is_tight = 0 < line.top - above.top < 1.7 * line.style.size
+        if not (is_tight or (line.left >= x and above.left >= x)) or any(
+            other.top < line.bottom - 1 and (other.left < x) != (line.left < x)
+            for other in run[end + 1 : end + 2]
+        ):
+            break
+        end += 1
+    return run[start:end]
 
 
 def _drawn_as_columns(band: list[Line], x: float) -> bool:
@@ -172,7 +192,7 @@ def _without_tail(part: list[Line], x: float, sheet: Sheet) -> list[Line]:
     """Leave out short lines below both columns, which belong to whatever comes next."""
     end = max((line for line in part if line.left >= x), key=attrgetter("bottom"))
     for index, (above, line) in enumerate(pairwise(part), 1):
-        is_later = index == len(part) - 1 or (line.order > end.order and not sheet.scanned)
+        is_later = index >= len(part) - 1 or (line.order > end.order and not sheet.scanned)
         if is_later and line.top > max(above.bottom, end.bottom) + 0.8 * above.style.size:
             return part[:index]
     return part

@@ -6,7 +6,7 @@ A file draws such a row cell by cell, so its drawing order climbs back up the pa
 from dataclasses import replace
 from operator import attrgetter
 
-from treeshelf.formats.pdf.layout.cells import is_figure
+from treeshelf.formats.pdf.layout.cells import is_amount
 from treeshelf.formats.pdf.layout.paragraphs import joined_text
 from treeshelf.formats.pdf.model import Line, Row, bounds
 from treeshelf.formats.pdf.text.typography import Typography
@@ -49,7 +49,7 @@ def _cells(lines: list[Line]) -> list[list[Line]]:
             cells.append([line])
         elif line.top < last.top - size or line.top > last.bottom + 2.5 * size:
             return []
-        elif is_figure(line.text) and is_figure(last.text) and len(lines) > 8:
+        elif is_amount(line.text) and is_amount(last.text):
             return []  # a table drawn column by column
         else:
             cells[-1].append(line)

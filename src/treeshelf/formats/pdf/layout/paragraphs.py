@@ -29,12 +29,16 @@ def mark_footnotes(drafts: list[Draft], body: Style) -> None:
     while start and drafts[start - 1].style.size < 0.94 * body.size:
         start -= 1
     is_note = False
-    for draft in drafts[start:] if start else ():
+    highest = 0.4 if start else 0.7  # share of the page; a whole column may be in small print
+    for draft in drafts[start:] if start or all(_is_below(d, highest) for d in drafts) else ():
         if draft.kind in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM):
-            is_low = draft.lines[0].top > 0.4 * draft.column.sheet.height
-            is_note = is_note or bool(is_low and NOTE_START.match(draft.text))
+            is_note = is_note or bool(_is_below(draft, highest) and NOTE_START.match(draft.text))
             if is_note and not draft.style.bold:
                 draft.kind = BlockKind.FOOTNOTE
+
+
+def _is_below(draft: Draft, share: float) -> bool:
+    return draft.lines[0].top > share * draft.column.sheet.height
 
 
 def joined_text(lines: list[Line], typography: Typography) -> str:

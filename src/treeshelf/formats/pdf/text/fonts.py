@@ -22,6 +22,9 @@ MONO = re.compile(
 IDEOGRAPHIC = re.compile(
     r"(?i)sun|song|hei|kai|ming|mincho|gothic|batang|gulim|dotum|cjk|glyphless"
 )
+PICTURES = re.compile(r"(?i)dingbat|wingding|webding|^zadb")
+ZAPF_MARKS = {"3": "✓", "4": "✓", "8": "✗"}
+WINGDINGS_MARKS = {"ü": "✓", "û": "✗", "þ": "☒", "ý": "☒", "x": "☒", "o": "☐", "¨": "☐"}
 SUBSET = re.compile(r"^[A-Z]{6}\+|\+\w{2}$|-Identity-[HV]$")
 
 
@@ -41,3 +44,11 @@ def style_of(font: str, size: float, flags: int, char_flags: int, color: int) ->
 
 def _is_near_black(color: int) -> bool:
     return max(color.to_bytes(3)) < 0x38
+
+
+def dingbat(font: str, code: str) -> str | None:
+    """What a picture font shows for a code that it passes off as a letter."""
+    if not PICTURES.search(font) or "\u2000" < code < "\ue000":
+        return None
+    marks = ZAPF_MARKS if "zapf" in font.lower() else WINGDINGS_MARKS
+    return marks.get(chr(ord(code) & 0xFF), "•")

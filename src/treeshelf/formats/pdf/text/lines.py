@@ -8,9 +8,9 @@ from typing import Any
 
 import pymupdf
 
-from treeshelf.formats.pdf.characters import LETTER, mend
+from treeshelf.formats.pdf.characters import LETTER, is_right_to_left, mend
 from treeshelf.formats.pdf.model import ASCENT, DESCENT, Line, Sheet, Style
-from treeshelf.formats.pdf.text.fonts import style_of
+from treeshelf.formats.pdf.text.fonts import dingbat, style_of
 from treeshelf.formats.pdf.text.rows import settle
 from treeshelf.formats.pdf.text.spelling import Glyph, needs_respelling, respell
 
@@ -64,10 +64,13 @@ def _respell(lines: list[Line], text_page: pymupdf.TextPage) -> None:
     hard = [line for line in lines if needs_respelling(line.text)]
     if hard:
         raw_lines = list(_raw_lines(text_page.extractRAWDICT()["blocks"], 0))
+        mirrored = is_right_to_left("".join(line.text for line in lines))
         for line in hard:
             spans = raw_lines[line.order][0]["spans"]
             glyphs = [Glyph(c["c"], c["bbox"][0], c["bbox"][2]) for s in spans for c in s["chars"]]
-            line.text = mend(respell(glyphs, line.style.size)) or line.text
+            line.text = (
+                mend(respell(glyphs, line.style.size, on_mirrored_page=mirrored)) or line.text
+            )
             line.lead = 0
 
 
@@ -111,6 +114,8 @@ def _line(spans: list[Raw]) -> Line | None:
     if not inked:
         return None
     first, last = inked[0], inked[-1]
+    if len(code := first["text"].strip()) == 1 and (mark := dingbat(first["font"], code)):
+        first["text"] = first["text"].replace(code, mark)
     if first is last:
         style = _style(first)
         line = _placed(mend(first["text"]), style, first, first["bbox"][0], first["bbox"][2])

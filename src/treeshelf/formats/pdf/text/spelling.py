@@ -31,13 +31,13 @@ def needs_respelling(text: str) -> bool:
     return text.isupper() or (text[1:].islower() and text.replace(" ", "").isalpha())
 
 
-def respell(glyphs: list[Glyph], size: float) -> str:
+def respell(glyphs: list[Glyph], size: float, *, on_mirrored_page: bool) -> str:
     """Empty where the places say nothing."""
     if any(RIGHT_TO_LEFT.match(glyph.text) for glyph in glyphs):
         unplaced = sum(g.right == g.left and not unicodedata.combining(g.text) for g in glyphs)
         if unplaced > 0.3 * len(glyphs):  # whole words stand for single glyphs
             return ""
-        return _in_reading_order(_clusters(glyphs, size))
+        return _in_reading_order(_clusters(glyphs, size), on_mirrored_page)
     inked = [glyph for glyph in glyphs if not glyph.text.isspace()]
     gaps = [after.left - before.right for before, after in pairwise(inked)]
     if not gaps or median(gaps) > 0.9 * size:
@@ -71,10 +71,11 @@ def _clusters(glyphs: list[Glyph], size: float) -> list[str]:
     return clusters
 
 
-def _in_reading_order(clusters: list[str]) -> str:
+def _in_reading_order(clusters: list[str], on_mirrored_page: bool) -> str:
     """Undoes the layout of mixed directions, from which a PDF keeps only the result."""
     runs = RIGHT_TO_LEFT_RUN
-    if is_right_to_left("".join(clusters)):
+    is_short = len(clusters) < 24  # too short to have a direction of its own
+    if on_mirrored_page if is_short else is_right_to_left("".join(clusters)):
         clusters, runs = clusters[::-1], LEFT_TO_RIGHT_RUN
     kinds = "".join(DIRECTIONS.get(unicodedata.bidirectional(text[0]), "N") for text in clusters)
     if runs is LEFT_TO_RIGHT_RUN:

@@ -1,0 +1,167 @@
+"""Headings and their nesting, from what is printed."""
+
+import pymupdf
+import pytest
+from support.pdf_reading import read_document, read_pages, section_of, texts, tree
+from support.pdfs import BOLD, ITALIC, REGULAR, Text, build_pdf, flow, prose, table, wrap
+
+from treeshelf.core.blocks import BlockKind
+
+COVER = [
+    Text("A Handbook for Lock Keepers", 120, 300, 26, BOLD),
+    Text("By Ada Marsh", 240, 360, 16),
+]
+
+
+def sections(*headings):
+    """A page of headings, each followed by a paragraph."""
+    return flow(*(item for heading in headings for item in (heading, prose(heading[0]))))
+
+
+def contents(*entries):
+    lines = [Text("Contents", 72, 90, 18, BOLD)]
+    for row, (indent, title, page) in enumerate(entries):
+        y = 130 + 18 * row
+        lines += [Text(f"{title} {'. ' * 25}", 72 + 18 * indent, y), Text(str(page), 520, y)]
+    return lines
+
+
+def test_sizes_give_levels_and_the_cover_gives_none(tmp_path):
+    first = sections(("Locks", 18), ("Gates", 14), ("Hinges", 11), ("Paddles", 14))
+    parse = read_pages(tmp_path, [COVER, first, sections(("Weirs", 18), ("Sluices", 14))])
+    assert tree(parse) == ["Locks", "  Gates", "    Hinges", "  Paddles", "Weirs", "  Sluices"]
+    assert texts(parse)[:2] == ["A Handbook for Lock Keepers", "By Ada Marsh"]
+
+
+@pytest.mark.parametrize("font", [BOLD, REGULAR])
+@pytest.mark.parametrize(
+    "numbers", [("1", "1.1", "1.2", "2", "2.1"), ("I.", "A.", "B.", "II.", "C.")]
+)
+def test_numbers_give_levels_where_headings_look_alike(tmp_path, numbers, font):
+    names = ("Locks", "Gates", "Paddles", "Weirs", "Sluices")
+    titles = [f"{number} {name}" for number, name in zip(numbers, names, strict=True)]
+    parse = read_pages(tmp_path, [sections(*((title, 11, font) for title in titles))])
+    assert tree(parse) == ["  " * deep + t for deep, t in zip((0, 1, 1, 0, 1), titles, strict=True)]
+
+
+def test_capitals_bold_and_italics_rank_at_one_size(tmp_path):
+    pages = [
+        sections((f"THE {name.upper()}", 11), (f"Using {name}", 11), (f"Oiling {name}", 11, ITALIC))
+        for name in ("locks", "weirs", "pumps")
+    ]
+    assert tree(read_pages(tmp_path, pages))[3:6] == [
+        "THE WEIRS",
+        "  Using weirs",
+        "    Oiling weirs",
+    ]
+
+
+def test_printed_contents_give_levels_that_looks_do_not(tmp_path):
+    listing = contents((0, "Locks", 1), (1, "Gates", 1), (1, "Paddles", 2), (0, "Weirs", 3))
+    body = [
+        sections(("Locks", 12), ("Gates", 12)),
+        sections(("Paddles", 12)),
+        sections(("Weirs", 12)),
+    ]
+    parse = read_pages(tmp_path, [COVER, listing, *body])
+    assert tree(parse) == ["Locks", "  Gates", "  Paddles", "Weirs"]
+    assert texts(parse, BlockKind.CONTENTS) == ["Contents", "Locks 1 Gates 1 Paddles 2 Weirs 3"]
+
+
+def test_contents_without_page_numbers_are_labelled(tmp_path):
+    names = ["Locks", "Gates", "Paddles", "Weirs"]
+    listing = [*flow(prose(0)), *(Text(n, 72, 200 + 24 * row) for row, n in enumerate(names))]
+    parse = read_pages(tmp_path, [listing, *(sections((name, 14)) for name in names)])
+    assert texts(parse, BlockKind.CONTENTS) == tree(parse) == names
+
+
+def test_a_chapter_label_joins_its_title(tmp_path):
+    pages = [
+        flow((f"Chapter {number}", 16), (name, 22), prose(name))
+        for number, name in enumerate(("Locks", "Weirs", "Pumps"), 1)
+    ]
+    parse = read_pages(tmp_path, [COVER, *pages])
+    assert tree(parse) == ["Chapter 1 Locks", "Chapter 2 Weirs", "Chapter 3 Pumps"]
+
+
+def test_a_numbered_run_in_heading_is_parted_from_its_text(tmp_path):
+    lines = sections(("1 Locks", 14))
+    for y, title in ((220, "1.1. Gates."), (320, "1.2. Paddles.")):
+        x = 75 + pymupdf.get_text_length(title, BOLD, 11)
+        opening = "They are made of green oak, and are hung on posts that stand in iron cups and"
+        lines += [
+            Text(title, 72, y, 11, BOLD),
+            Text(opening, x, y),
+            *wrap(prose(y).lower(), y=y + 13.75),
+        ]
+    parse = read_pages(tmp_path, [lines])
+    assert tree(parse) == ["1 Locks", "  1.1. Gates.", "  1.2. Paddles."]
+    assert texts(parse)[-1].startswith("They are made of green oak")
+
+
+def test_stock_labels_and_list_items_are_no_headings(tmp_path):
+    pages = [
+        flow((name, 16), prose(name), ("Warning", 11), prose(n), (f"Example {n}", 11), prose(-n))
+        + flow("1. Open the gate", "2. Close the paddle", y=600)
+        for n, name in enumerate(("Locks", "Weirs", "Pumps", "Gates", "Boats"), 1)
+    ]
+    assert tree(read_pages(tmp_path, pages)) == ["Locks", "Weirs", "Pumps", "Gates", "Boats"]
+
+
+def test_a_statement_title_in_several_lines_heads_its_table(tmp_path):
+    title = [Text("Canal Company", y=100, font=BOLD), Text("Balance Shee t", y=113, font=BOLD)]
+    rows = table([("", "2023", "2022"), ("Barges", "120", "95"), ("Horses", "14", "12")], y=140)
+    opening = flow(("Review", 11), prose(1), "The balance sheet follows, and a sheet of notes.")
+    parse = read_pages(tmp_path, [opening, title + rows])
+    assert section_of(parse, "Barges") == "Canal Company Balance Sheet"
+
+
+def test_letter_spaced_headings_are_words(tmp_path):
+    lines = flow(prose(0))
+    for y, title in ((220, "OLD LOCKS"), (380, "NEW WEIRS")):
+        x = 72
+        for letter in title:
+            lines += [Text(letter, x, y, 14, BOLD)] * (letter != " ")
+            x += pymupdf.get_text_length(letter, BOLD, 14) + 3
+        lines += flow(prose(title), y=y + 25)
+    assert tree(read_pages(tmp_path, [lines])) == ["OLD LOCKS", "NEW WEIRS"]
+
+
+def test_tags_name_headings_that_look_like_text(tmp_path):
+    roles = [("H1", "Locks"), ("P", "They lift boats."), ("H2", "Gates"), ("P", "They swing.")]
+    document = build_pdf([[Text("font")]])
+    page, root = document[0], document.get_new_xref()
+    stream, elements = "", []
+    for index, (role, text) in enumerate(roles):
+        shown = f"BT /{REGULAR} 11 Tf 72 {700 - 14 * index} Td ({text}) Tj ET"
+        stream += f"/{role} <</MCID {index}>> BDC {shown} EMC\n"
+        elements.append(document.get_new_xref())
+        document.update_object(
+            elements[-1], f"<</S/{role}/P {root} 0 R/Pg {page.xref} 0 R/K {index}>>"
+        )
+    document.update_stream(page.get_contents()[0], stream.encode())
+    kids = " ".join(f"{xref} 0 R" for xref in elements)
+    document.update_object(
+        root, f"<</Type/StructTreeRoot/K[{kids}]/ParentTree<</Nums[0[{kids}]]>>>>"
+    )
+    document.xref_set_key(page.xref, "StructParents", "0")
+    document.xref_set_key(document.pdf_catalog(), "StructTreeRoot", f"{root} 0 R")
+    assert tree(read_document(tmp_path, document)) == ["Locks", "  Gates"]
+
+
+def test_slides_are_headed_by_their_titles_under_dividers(tmp_path):
+    def slide(title):
+        points = [Text(f"- {prose(title * (n + 1), 1)[:50]}", 60, 150 + 40 * n, 18) for n in range(3)]
+        return [Text(title, 40, 60, 28, BOLD), Text(f"On {title}", 60, 110, 18, BOLD), *points]
+
+    opening, divider = [Text("Canals", 250, 200, 40)], [Text("Upkeep", 250, 200, 32, BOLD)]
+    pages = [opening, slide("Aims"), divider, slide("Gates"), slide("Gates (2)"), slide("Weirs")]
+    parse = read_pages(tmp_path, pages, size=(720, 405))
+    assert tree(parse) == ["Aims", "Upkeep", "  Gates", "  Weirs"]
+
+
+@pytest.mark.parametrize(
+    ("count", "ranges"), [(1, []), (2, []), (7, ["Pages 1–3", "Pages 4–6", "Page 7"])]
+)
+def test_page_ranges_stand_in_where_there_are_no_headings(tmp_path, count, ranges):
+    assert tree(read_pages(tmp_path, [prose(page) for page in range(count)])) == ranges
