@@ -15,6 +15,7 @@ from treeshelf.core.hits import Hits, SearchMode
 from treeshelf.core.text import shorten
 
 if TYPE_CHECKING:
+    from treeshelf.librarian.evaluation import AnswerScores
     from treeshelf.search.evaluation import Scores
     from treeshelf.search.questions import Question
 
@@ -31,9 +32,17 @@ def evaluate(
     ] = None,
     top_k: Annotated[int, typer.Option(help="The hits that count: k.")] = 5,
     rerank: Rerank = None,
+    answers: Annotated[
+        bool | None,
+        typer.Option(
+            "--answers/--no-answers",
+            help="Score the Librarian too. Default: if the file has answers.",
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Score search on your own questions."""
+    """Score search, and the Librarian's answers, on your own questions."""
+    from treeshelf.librarian import evaluation as answering
     from treeshelf.search import evaluation
     from treeshelf.search.questions import read_questions
 
@@ -51,11 +60,30 @@ def evaluate(
 
         modes = [name for name in _MODES if not mode or name in mode]
         scores = [evaluation.evaluate(partial(search, m), questions, m, top_k) for m in modes]
+        if answers is None:
+            answers = any(asked.answer or not asked.evidence for asked in questions)
+        answered = answering.evaluate(library, questions) if answers else None
     if json:
-        print_json({"search": scores})
+        print_json({"search": scores, "answers": answered})
     else:
         _print_misses(scores, {document.id: document.library_path for document in documents})
         _print_scores(scores, top_k)
+        if answered:
+            _print_answers(answered)
+
+
+def _print_answers(scores: "AnswerScores") -> None:
+    say()
+    for miss in scores.misses:
+        say((f"{miss.fault.capitalize()}: ", "bold"), miss.question)
+    shares = (scores.accuracy, scores.groundedness, scores.abstention)
+    counts = (str(scores.answerable_count), str(scores.unanswerable_count))
+    print_table(
+        ("ANSWERABLE", "UNANSWERABLE", "ACCURACY", "GROUNDEDNESS", "ABSTENTION"),
+        [(*counts, *("-" if share is None else f"{share:.3f}" for share in shares))],
+    )
+    if scores.fallback_count:
+        warn(f"The language model failed on {scores.fallback_count:,} of the questions.")
 
 
 def _print_misses(scores: Sequence["Scores"], paths: dict[str, str]) -> None:

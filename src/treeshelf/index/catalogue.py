@@ -3,11 +3,15 @@
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cached_property
 
+from treeshelf.index.names import by_name
 from treeshelf.index.scope import Scope
 from treeshelf.store import feed
 from treeshelf.store.database import Transaction
 from treeshelf.store.feed import Entry, Marks
+
+LONG_DOCUMENT_PASSAGES = 8
 
 
 class Shelf:
@@ -16,6 +20,11 @@ class Shelf:
     def __init__(self, owner: str, entries: Mapping[str, Entry], *, alone: bool) -> None:
         self.entries = entries
         self.scope = Scope(frozenset(entries), owner=owner, everything=alone)
+
+    @cached_property
+    def names(self) -> dict[str, set[str]]:
+        """The long documents by name. A short one is found whole by its title."""
+        return by_name(e for e in self.entries.values() if e.chunk_count >= LONG_DOCUMENT_PASSAGES)
 
 
 class Catalogue:

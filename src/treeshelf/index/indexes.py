@@ -3,11 +3,11 @@
 import threading
 from typing import TYPE_CHECKING
 
-from treeshelf.index.catalogue import Catalogue
 from treeshelf.store import feed
 from treeshelf.store.store import Store
 
 if TYPE_CHECKING:
+    from treeshelf.index.catalogue import Catalogue
     from treeshelf.index.keywords import KeywordIndex
     from treeshelf.index.vectors import VectorIndex
 
@@ -18,7 +18,14 @@ class Indexes:
         self._lock = threading.Lock()
         self._keywords: KeywordIndex | None = None
         self._vectors: VectorIndex | None = None
-        self.catalogue = Catalogue()
+        self._catalogue: Catalogue | None = None
+
+    def catalogue(self) -> "Catalogue":
+        from treeshelf.index.catalogue import Catalogue
+
+        with self._lock:
+            self._catalogue = self._catalogue or Catalogue()
+            return self._catalogue
 
     def keywords(self) -> "KeywordIndex":
         from treeshelf.index.keywords import KeywordIndex

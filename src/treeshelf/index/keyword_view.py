@@ -17,6 +17,7 @@ def _schema() -> SchemaBuilder:
     builder = SchemaBuilder()
     builder.add_unsigned_field("id", indexed=True, fast=True)
     builder.add_text_field("terms", tokenizer_name="whitespace")
+    builder.add_text_field("sections", tokenizer_name="whitespace", index_option="freq")
     for name in ("document", "owner", "language"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     builder.add_bytes_field("progress", stored=True)
@@ -24,6 +25,7 @@ def _schema() -> SchemaBuilder:
 
 
 SCHEMA = _schema().build()
+_BOOSTS = {"terms": 1.0, "sections": 0.5}  # the second holds the nearest sections' titles
 
 
 class KeywordView:
@@ -46,7 +48,8 @@ class KeywordView:
         """Row ids by BM25. Each word and each required phrase comes in its possible stemmings."""
         clauses = [(Occur.Must, _any_of(phrases)) for phrases in required]
         words = [
-            (Occur.Should, Query.boost_query(_term(term), weight))
+            (Occur.Should, Query.boost_query(_term(term, field), weight * boost))
+            for field, boost in _BOOSTS.items()
             for terms, weight in weighted
             for term in terms
         ]
@@ -87,8 +90,8 @@ def _filter(scope: Scope) -> Query:
     return Query.const_score_query(query, 0.0)
 
 
-def _term(term: str) -> Query:
-    return Query.term_query(SCHEMA, "terms", term, "freq")
+def _term(term: str, field: str = "terms") -> Query:
+    return Query.term_query(SCHEMA, field, term, "freq")
 
 
 def _any_of(phrases: Sequence[Phrase]) -> Query:

@@ -12,13 +12,13 @@ from filelock import FileLock, Timeout
 from treeshelf.core.errors import StorageError
 from treeshelf.index.damage import DamagedIndexError, reporting_damage
 from treeshelf.index.keyword_view import SCHEMA, KeywordView
-from treeshelf.index.wording import passage_terms
+from treeshelf.index.wording import NEAREST_SECTIONS, passage_terms
 from treeshelf.store import feed
 from treeshelf.store.database import Transaction
 from treeshelf.store.feed import Marks, NewPassage
 from treeshelf.store.store import Store
 
-_FORMAT = 1  # raise it when terms or fields change
+_FORMAT = 2  # raise it when terms or fields change
 _PROGRESS_ID = 0  # no passage has it
 _HEAP_BYTES = 48_000_000
 _POLL_SECONDS = 0.05
@@ -154,6 +154,8 @@ def _document(passage: NewPassage) -> tantivy.Document:
     document.add_text("document", passage.doc_id)
     document.add_text("owner", passage.owner)
     document.add_text("language", language)
+    for heading in headings[1:][-NEAREST_SECTIONS:]:
+        document.add_text("sections", heading.in_order)
     for terms in (*headings, body):  # as values of their own, so that no phrase runs across them
         for run in filter(None, terms):
             document.add_text("terms", run)

@@ -11,3 +11,7 @@ class Scope:
     row_ids: frozenset[int] | None = None
     owner: str | None = None  # set if these are all of that user's documents
     everything: bool = False  # and no other user has any
+
+
+EVERYTHING = Scope(frozenset(), everything=True)
+"""For counts over the whole index."""

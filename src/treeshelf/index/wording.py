@@ -10,6 +10,7 @@ from treeshelf.core.paths import breadcrumb
 from treeshelf.core.text import shorten
 from treeshelf.index.terms import Terms, terms
 
+NEAREST_SECTIONS = 2
 _NEAREST_TITLES = 3
 _TITLE_CHARS = 200
 _SHORT_CHARS = 100  # too little to tell a language from

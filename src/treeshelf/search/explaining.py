@@ -4,23 +4,23 @@ from collections.abc import Mapping
 from dataclasses import fields
 
 from treeshelf.core.documents import Passage
-from treeshelf.core.hits import Hit
+from treeshelf.core.hits import Hit, SearchMode
 from treeshelf.index.terms import COMPOUND, terms
 from treeshelf.search.candidates import Candidate
-from treeshelf.search.ranking import chance
+from treeshelf.search.evidence import chance
 
 _PASSAGE_FIELDS = [field.name for field in fields(Passage)]
 _DIGITS = 4
 
 
-def explain(candidate: Candidate, passages: Mapping[int, Passage]) -> Hit:
+def explain(candidate: Candidate, passages: Mapping[int, Passage], mode: SearchMode) -> Hit:
     passage = passages[candidate.row.id]
     copies = (passages.get(copy.row.id) for copy in candidate.duplicates)
     return Hit(
         **{name: getattr(passage, name) for name in _PASSAGE_FIELDS},
         score=round(chance(candidate.odds), _DIGITS),
         matched_terms=_spellings(candidate, "\n".join([passage.text, *passage.path])),
-        keyword_score=_share(candidate.keyword),
+        keyword_score=None if mode == "semantic" else _share(candidate.keyword),
         vector_score=_share(candidate.vector),
         rerank_score=None if candidate.rerank is None else _share(chance(candidate.rerank)),
         reasons=candidate.reasons,

@@ -7,8 +7,9 @@ from treeshelf.index.damage import DamagedIndexError
 from treeshelf.inference.models import Models
 from treeshelf.search.explaining import explain
 from treeshelf.search.means import choose
+from treeshelf.search.pool import Pool
 from treeshelf.search.query import parse
-from treeshelf.search.ranking import Ranking
+from treeshelf.search.ranking import rank
 from treeshelf.search.request import Request
 from treeshelf.store import feed, settings, trees, vectors
 from treeshelf.store.store import Store
@@ -38,7 +39,7 @@ def _attempt(
     with store.read() as tx:
         marks, chosen = feed.marks(tx), settings.load(tx)
         oldest = vectors.oldest_model(tx) if request.mode != "text" else None
-        shelf = indexes.catalogue.shelf(tx, owner, marks)
+        shelf = indexes.catalogue().shelf(tx, owner, marks)
         scope = request.scope(tx, owner, shelf)
     query = parse(request.query)
     if not (query.words and scope.doc_ids):
@@ -49,20 +50,20 @@ def _attempt(
         if means.model:
             index = indexes.vectors(means.model)
             index.catch_up(marks)
-        ranking = Ranking(store, shelf, view, index, means, chosen.passage_tokens)
-        ranked = ranking.rank(query, scope, request.top_k)
+        pool = Pool(store, shelf, view, index, means, chosen.passage_tokens)
+        ranked = rank(pool, query, scope, request.top_k)
     except ModelError as error:
         means.by_keyword(str(error))
-        ranking = Ranking(store, shelf, view, None, means, chosen.passage_tokens)
-        ranked = ranking.rank(query, scope, request.top_k)
+        pool = Pool(store, shelf, view, None, means, chosen.passage_tokens)
+        ranked = rank(pool, query, scope, request.top_k)
     with store.read() as tx:
         row_ids = [each.row.id for best in ranked for each in (best, *best.duplicates)]
         passages = trees.passages_by_row_id(tx, row_ids)
     present = [candidate for candidate in ranked if candidate.row.id in passages]
-    explained = (explain(candidate, passages) for candidate in present)
+    explained = (explain(candidate, passages, means.mode) for candidate in present)
     hits = [hit for hit in explained if hit.score >= request.min_score]
     return (
         Hits(hits, means.mode, " ".join(means.notices) or None),
         [candidate.row.position for candidate in present[: len(hits)]],
-        ranking.outdated or len(present) < len(ranked),
+        pool.outdated or len(present) < len(ranked),
     )

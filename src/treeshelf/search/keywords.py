@@ -1,50 +1,78 @@
 """Keyword evidence. The index offers candidates; their scores are worked out here, exactly."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
-from treeshelf.index.keyword_view import KeywordView
-from treeshelf.index.scope import Scope
+from treeshelf.core.languages import is_common
+from treeshelf.index.keyword_view import KeywordView, Phrase
+from treeshelf.index.scope import EVERYTHING, Scope
+from treeshelf.index.wording import NEAREST_SECTIONS
 from treeshelf.search.candidates import Candidate
-from treeshelf.search.query import Query, Word
+from treeshelf.search.query import Word
 
-K1, B = 1.2, 0.75  # BM25's saturation and length normalisation
-_HEADING_COUNT = 1.0  # a word in a heading counts as so many in the text
+_SATURATION = 1.0  # BM25's k1
+_LENGTH_NORMALISATION = 0.5  # and its b
+_HEADING_COUNT = 2.5  # a word in a heading counts as so many in the text
 _UNSEEN_PASSAGES = 4  # without them, every word of a one-page library would be a common one
 
 
 class Keywords:
-    """BM25 with each word's rarity taken within the scope, as a share of the most possible."""
+    """Each score is a share of the most that a passage could have."""
 
-    def __init__(self, view: KeywordView, query: Query, scope: Scope, usual_terms: float) -> None:
-        self._view, self._query, self._scope = view, query, scope
-        self._usual_terms = usual_terms
-        self._size = view.count(None, scope) + _UNSEEN_PASSAGES
-        self.weights = {word: word.weight * self._rarity(word, scope) for word in query.words}
-        self._most = sum(weight for word, weight in self.weights.items() if not word.optional)
-        self._terms = cache(lambda language: [word.term(language) for word in self.weights])
+    def __init__(
+        self, view: KeywordView, words: Sequence[Word], scope: Scope, usual_terms: float
+    ) -> None:
+        self._view, self._scope, self._usual_terms = view, scope, usual_terms
+        self._weights = {word: word.weight * self._rarity(word, scope) for word in words}
+        self._most = sum(weight for word, weight in self._weights.items() if not word.optional)
+        self._terms = cache(lambda language: [word.term(language) for word in self._weights])
+        spaced = [word for word in words if not (word.optional or word.unspaced)]
+        self._pairs = cache(
+            lambda language: [
+                f" {a.term(language)} {b.term(language)} " for a, b in pairwise(spaced)
+            ]
+        )
 
-    def offer(self, limit: int, *, phrases: bool) -> list[int]:
-        view = self._view
-        whole = Scope(frozenset(), everything=True)
-        # The index weighs a word by its rarity in the whole library.
+    def offer(self, limit: int, required: Sequence[Sequence[Phrase]] = ()) -> list[int]:
+        # The index weighs a word by its rarity in the whole library, and we by that in the scope.
         weighted = [
-            (word.terms(view.languages), weight / self._rarity(word, whole))
-            for word, weight in self.weights.items()
+            (word.terms(self._view.languages), weight / self._rarity(word, EVERYTHING))
+            for word, weight in self._weights.items()
         ]
-        required = self._query.phrases(view.languages) if phrases else []
-        return view.best(weighted, required, self._scope, limit)
+        return self._view.best(weighted, required, self._scope, limit)
 
-    def score(self, candidate: Candidate) -> float:
+    def matches(self, candidate: Candidate) -> set[str]:
+        held = candidate.body_counts.keys() | candidate.heading_terms
+        return held.intersection(self._terms(candidate.language))
+
+    def bm25(self, candidate: Candidate) -> float:
         counts, headings = candidate.body_counts, candidate.heading_terms
-        damping = K1 * (1 - B + B * counts.total() / self._usual_terms)
+        length = counts.total() / self._usual_terms
+        damping = _SATURATION * (1 + _LENGTH_NORMALISATION * (length - 1))
         total = 0.0
-        terms = self._terms(candidate.language)
-        for term, weight in zip(terms, self.weights.values(), strict=True):
-            if count := counts[term] + _HEADING_COUNT * (term in headings):
-                total += weight * count / (count + damping)
-                candidate.matched.add(term)
+        for term, weight in zip(
+            self._terms(candidate.language), self._weights.values(), strict=True
+        ):
+            count = counts.get(term, 0) + _HEADING_COUNT * (term in headings)
+            total += weight * count / (count + damping)
         return min(1.0, total / self._most) if total else 0.0
+
+    def adjacency(self, candidate: Candidate) -> float:
+        """Words that follow each other in the passage as they do in the query."""
+        pairs, text = self._pairs(candidate.language), f" {candidate.body.in_order} "
+        return sum(pair in text for pair in pairs) / (len(pairs) + 1)
+
+    def heading_named(self, candidate: Candidate) -> float:
+        """How much of a nearby section's title the query has, if that is two words or more."""
+        asked, best = set(self._terms(candidate.language)), 0.0
+        for heading in candidate.headings[1:][-NEAREST_SECTIONS:]:
+            terms = {term for term in heading.in_order.split() if term.isalpha()}
+            if (shared := len(terms & asked)) > 1:
+                telling = sum(t in asked or not is_common(t, candidate.language) for t in terms)
+                best = max(best, shared / telling)
+        return best
 
     def _rarity(self, word: Word, scope: Scope) -> float:
         view = self._view

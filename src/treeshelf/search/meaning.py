@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from treeshelf.core.models import Embedder, Titled
-from treeshelf.index.packing import unit, unpack
+from treeshelf.index.packing import unit
 from treeshelf.index.scope import Scope
 from treeshelf.index.vectors import VectorIndex
 from treeshelf.search.candidates import Candidate
@@ -34,9 +34,9 @@ class Meaning:
         return self._index.nearest(self.vector, scope, limit)
 
     def score(self, candidate: Candidate) -> float | None:
-        if candidate.row.vectors is None:
+        if candidate.vectors is None:
             return None
-        cosine = float((unit(unpack(candidate.row.vectors)) @ self.vector).max())
+        cosine = float((candidate.vectors @ self.vector).max())
         return (cosine - self._floor) / self._range
 
 

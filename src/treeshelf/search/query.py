@@ -35,6 +35,7 @@ class Query:
     language: str
     words: list[Word]  # in the order typed, without function words if there are others
     quoted: list[str]
+    has_subject: bool  # it is more than function words
 
     def phrases(self, languages: Iterable[str]) -> list[list[Phrase]]:
         """Each quoted phrase in its possible stemmings."""
@@ -47,9 +48,10 @@ class Query:
 def parse(text: str) -> Query:
     language, typed = language_of(text), text.split()
     telling = [word for word in typed if not _is_function_word(word, language, text)]
-    words = list(_words(telling)) or list(_words(typed))
+    subject = list(_words(telling))
+    words = subject or list(_words(typed))
     quoted = [phrase for phrase in _QUOTED.findall(text) if any(compounds(phrase))]
-    return Query(text, language, list(dict.fromkeys(words)), quoted)
+    return Query(text, language, list(dict.fromkeys(words)), quoted, bool(subject))
 
 
 def _is_function_word(typed: str, language: str, text: str) -> bool:

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from treeshelf.core.errors import InvalidRequestError, LimitError, NotFoundError
 from treeshelf.core.hits import SearchMode
 from treeshelf.core.ids import ROOT, split_node_id
 from treeshelf.core.limits import Limits
 from treeshelf.core.paths import path_parts
-from treeshelf.index.catalogue import Shelf
 from treeshelf.index.scope import Scope
 from treeshelf.store import documents, feed, trees
 from treeshelf.store.database import Transaction
+
+if TYPE_CHECKING:
+    from treeshelf.index.catalogue import Shelf
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ class Request:
         if len(self.query) > limits.query_chars:
             raise LimitError(f"A query may have {limits.query_chars:,} characters. Shorten it.")
 
-    def scope(self, tx: Transaction, owner: str, shelf: Shelf) -> Scope:
+    def scope(self, tx: Transaction, owner: str, shelf: "Shelf") -> Scope:
         doc_ids, row_ids = shelf.scope.doc_ids, None
         if self.doc_ids is not None:
             for doc_id in self.doc_ids:

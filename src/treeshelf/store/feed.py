@@ -75,6 +75,7 @@ class Entry(NamedTuple):
     title: str
     library_path: str
     author: str | None
+    section_count: int
     chunk_count: int
     embedded_count: int
     embedded_model: str | None

@@ -1,0 +1,43 @@
+"""The words that documents go by: those of their titles, paths and authors."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from treeshelf.core.english import FUNCTION_WORDS
+from treeshelf.index.terms import compounds
+from treeshelf.store.feed import Entry
+
+_LONGEST_NAME_WORDS = 16  # a longer title is a sentence, which nobody types
+
+
+def name_words(parts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Single parts, and neighbours joined as file names join them; each with its range."""
+    for at, part in enumerate(parts):
+        if len(part) > 1 and part not in FUNCTION_WORDS:
+            yield at, at + 1, part
+    for at, pair in enumerate(pairwise(parts)):
+        if not all(part in FUNCTION_WORDS for part in pair):
+            yield at, at + 2, "".join(pair)
+
+
+def by_name(entries: Iterable[Entry]) -> dict[str, set[str]]:
+    """Document ids by word."""
+    named = defaultdict(set)
+    for entry in entries:
+        path = entry.library_path.rpartition(".")[0] or entry.library_path
+        for name in (entry.title, entry.author or "", *path.split("/")):
+            for word in _words_of(name):
+                named[word].add(entry.id)
+    return dict(named)
+
+
+@lru_cache(maxsize=32_768)
+def _words_of(name: str) -> tuple[str, ...]:
+    parts = [
+        part for compound in compounds(name) if not compound.unspaced for part in compound.parts
+    ]
+    if len(parts) > _LONGEST_NAME_WORDS:
+        return ()
+    return tuple(word for _, _, word in name_words(parts))

@@ -1,0 +1,54 @@
+"""How much each kind of evidence counts, and what their sum says of a passage's chances.
+
+docs/search.md has the figures that these weights were chosen by.
+"""
+
+import math
+
+from treeshelf.core.blocks import CELL_SEPARATOR
+from treeshelf.index.catalogue import LONG_DOCUMENT_PASSAGES
+from treeshelf.search.candidates import Candidate
+
+# Beside BM25, which counts 1.
+VECTOR = 0.45
+ADJACENCY = 0.2
+HEADING_NAMED = 0.2
+TABLE = 0.1  # if the query holds a figure
+FEEDBACK = 0.15  # likeness to the best few
+OUTER_PASSAGE = -0.5
+OTHER_DOCUMENT = -0.8  # than the one that the query names
+RERANK = 0.08  # for each unit of its log-odds
+
+# Slope and intercept, from evidence to log-odds.
+_UNREAD = 5.0, -5.0
+_RERANKED = 3.0, -3.0
+
+
+def usual_vector(keyword: float) -> float:
+    """What stands in for a vector that a passage lacks, so that it competes on equal terms."""
+    return min(1.0, 0.3 + 1.4 * keyword)
+
+
+def table_share(candidate: Candidate) -> float:
+    text = candidate.row.text
+    if CELL_SEPARATOR not in text:
+        return 0.0
+    return sum(len(line) for line in text.split("\n") if CELL_SEPARATOR in line) / len(text)
+
+
+def is_outer(candidate: Candidate) -> bool:
+    """A long document's first and last passages touch on all its subjects and settle few."""
+    row, document = candidate.row, candidate.document
+    if document.chunk_count < LONG_DOCUMENT_PASSAGES:
+        return False
+    only_headings_before = row.position == len(row.path) - 1
+    return only_headings_before or row.position == document.chunk_count + document.section_count - 1
+
+
+def odds(evidence: float, rerank: float | None = None) -> float:
+    slope, intercept = _UNREAD if rerank is None else _RERANKED
+    return slope * (evidence + RERANK * (rerank or 0.0)) + intercept
+
+
+def chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))

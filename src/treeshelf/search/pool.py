@@ -1,0 +1,103 @@
+"""The candidates of one search, and the probes that find and weigh them."""
+
+from collections.abc import Iterable, Sequence
+
+from treeshelf.core.languages import OTHER
+from treeshelf.index.catalogue import Shelf
+from treeshelf.index.keyword_view import KeywordView
+from treeshelf.index.scope import Scope
+from treeshelf.index.vectors import VectorIndex
+from treeshelf.search import evidence
+from treeshelf.search.candidates import Candidate
+from treeshelf.search.keywords import Keywords
+from treeshelf.search.meaning import Meaning
+from treeshelf.search.means import Means
+from treeshelf.search.query import Query
+from treeshelf.store import feed
+from treeshelf.store.store import Store
+
+
+class Pool:
+    """Each passage is read from the database once, so none that was deleted gets in."""
+
+    def __init__(
+        self,
+        store: Store,
+        shelf: Shelf,
+        view: KeywordView,
+        vectors: VectorIndex | None,
+        means: Means,
+        passage_tokens: int,
+    ) -> None:
+        self.shelf, self.view, self.vectors, self.means = shelf, view, vectors, means
+        self.usual_terms = passage_tokens / 2
+        self.outdated = False  # an index offered a passage that was deleted meanwhile
+        self._store = store
+        self._candidates: dict[int, Candidate] = {}
+
+    def load(self, row_ids: Iterable[int]) -> list[Candidate]:
+        wanted, known = dict.fromkeys(row_ids), self._candidates
+        if new := [row_id for row_id in wanted if row_id not in known]:
+            with self._store.read() as tx:
+                rows = feed.texts(tx, new, self.means.model)
+            self.outdated |= len(rows) < len(new)
+            entries = self.shelf.entries
+            known.update(
+                (r.id, Candidate(r, entries[r.doc_id])) for r in rows if r.doc_id in entries
+            )
+        return [known[row_id] for row_id in wanted if row_id in known]
+
+
+class Probe:
+    """One wording of the query, put to one scope."""
+
+    def __init__(self, pool: Pool, query: Query, scope: Scope) -> None:
+        self._pool, self._query, self._scope = pool, query, scope
+        self._by_meaning_alone = pool.means.mode == "semantic"
+        self.keywords = Keywords(pool.view, query.words, scope, pool.usual_terms)
+        self._meaning, self._english_only = None, False
+        if (embedder := pool.means.embedder) and pool.vectors:
+            self._english_only = embedder.english_only and not self._by_meaning_alone
+            if not (self._english_only and query.language == OTHER):
+                self._meaning = Meaning(embedder, pool.vectors, query.text)
+
+    def gather(self, limit: int) -> list[Candidate]:
+        """Quoted phrases are required, except by a hybrid search where no passage has them."""
+        row_ids: list[int] = []
+        phrases = self._query.phrases(self._pool.view.languages)
+        if phrases and not self._by_meaning_alone:
+            row_ids = self.keywords.offer(limit, phrases)
+            if row_ids or self._pool.means.mode == "text":
+                return self._pool.load(row_ids)
+        if not self._by_meaning_alone:
+            row_ids += self.keywords.offer(limit)
+        if self._meaning:
+            row_ids += self._meaning.offer(self._scope, limit)
+        return self._pool.load(row_ids)
+
+    def vector(self, candidate: Candidate) -> float | None:
+        """None for a passage that has no vectors, or that the model cannot read."""
+        if self._meaning and candidate.is_readable(english_only=self._english_only):
+            return self._meaning.score(candidate)
+        return None
+
+    def weigh(self, candidates: Sequence[Candidate]) -> None:
+        keywords = self.keywords
+        asks_for_figures = any(character.isdigit() for character in self._query.text)
+        for candidate in candidates:
+            candidate.question = self._query.text
+            candidate.matched |= keywords.matches(candidate)
+            candidate.vector = vector = self.vector(candidate)
+            if self._by_meaning_alone:
+                candidate.evidence = 2 * evidence.VECTOR * (vector or 0.0)
+                continue
+            candidate.keyword = keyword = keywords.bm25(candidate)
+            heading = keywords.heading_named(candidate)
+            candidate.reasons = ["the query names its section"] if heading > 0.5 else []
+            candidate.evidence = (
+                keyword
+                + evidence.VECTOR * (evidence.usual_vector(keyword) if vector is None else vector)
+                + evidence.ADJACENCY * keywords.adjacency(candidate)
+                + evidence.HEADING_NAMED * heading
+                + evidence.TABLE * (asks_for_figures and evidence.table_share(candidate))
+            )
