@@ -63,6 +63,18 @@ def erase(store: Store, owner: str, doc_ids: Sequence[str] | None) -> int:
         for row in rows:
             conversations.forget_document(tx, row.id)
             documents.erase(tx, row.id)
-    store.release_originals(h for row in rows for h in (row.content_hash, row.incoming_hash))
+    release_unused_originals(store)  # also those of an erasure that was cut short
     store.database.scrub()
     return len(rows)
+
+
+def unused_originals(store: Store) -> set[str]:
+    """A crash between a commit and the deletion of a file leaves one."""
+    with store.read() as tx:
+        used = documents.content_hashes(tx)
+    return set(store.originals.hashes()) - used
+
+
+def release_unused_originals(store: Store) -> None:
+    store.release_originals(unused_originals(store))
+    store.originals.sweep()

@@ -8,6 +8,7 @@ from treeshelf.core.config import Config
 from treeshelf.core.jobs import Job
 from treeshelf.core.settings import ImportOptions
 from treeshelf.core.sources import Fetcher, Listing
+from treeshelf.editing.shelving import release_unused_originals
 from treeshelf.index import Indexes
 from treeshelf.inference.models import Models
 from treeshelf.ingest import intake, recipes
@@ -103,6 +104,7 @@ class Importer:
             lacking = [row.id for row in rows if recipes.lacks_vectors(row, row.options, current)]
             tasks.queue_vectors(tx, lacking)
         self._runner.serve(EVERYTHING)
+        release_unused_originals(self._store)
 
     def close(self) -> None:
         self._runner.close()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from treeshelf.core.errors import UnreadableError
-from treeshelf.editing import publisher
+from treeshelf.editing import publisher, shelving
 from treeshelf.store import documents, health, publishing, revisions, tasks, trees
 from treeshelf.store.database import Transaction
 from treeshelf.store.documents import DocumentRow
@@ -36,9 +36,8 @@ def find_faults(store: Store) -> Iterator[Fault]:
             found = list(_document_faults(store, tx, row)) if row and not row.trashed_at else []
         for message, mend in found:
             yield Fault(message, mend and partial(_mend, store, doc_id, mend))
-    used = {content for row in rows for content in (row.content_hash, row.incoming_hash)}
-    if unused := set(store.originals.hashes()) - used:
-        message = f"{len(unused):,} stored originals belong to no document."
+    if unused := shelving.unused_originals(store):
+        message = f"Stored originals that belong to no document: {len(unused):,}."
         yield Fault(message, partial(store.release_originals, unused))
 
 

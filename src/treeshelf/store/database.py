@@ -1,5 +1,6 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,11 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import URL, Connection, Engine, Result, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Result, Table, create_engine, event
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from treeshelf.core.errors import StorageError
+from treeshelf.store import postgres
 
 Transaction = Connection
 T = TypeVar("T")
@@ -19,12 +22,14 @@ T = TypeVar("T")
 _BUSY_SECONDS = 120
 _WRITE_LOCK = 0x74726565  # any number will do, if every process uses the same
 _MOST_PARAMETERS = 5_000
+_KEPT_CONNECTIONS = 10  # to a server; as many again are opened under load
+_ESCAPED_NUL = re.compile(r"(\\\\)|\\u0000")
 
 
 class Database:
     """Readers see one snapshot. Writers take turns, so row ids commit in rising order."""
 
-    def __init__(self, location: Path | str) -> None:
+    def __init__(self, location: Path | postgres.Server) -> None:
         self.file = location if isinstance(location, Path) else None
         self.engine = _sqlite(location) if isinstance(location, Path) else _postgres(location)
         # SQLite's busy handler polls, which starves a thread that waits behind busy ones.
@@ -32,40 +37,50 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        with self._connect() as tx:
+        with self.connect() as tx:
             snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             tx.exec_driver_sql("BEGIN" if self.file else snapshot)
             yield tx
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
-        """Commit on success. A write that is not `durable` survives a crash, not a power cut."""
-        with self._turn, self._connect() as tx:
+    def write(self, *, durable: bool = True, checking_keys: bool = True) -> Iterator[Transaction]:
+        """Commit on success. A write that is not `durable` survives a crash, not a power cut.
+
+        Migrations are not `checking_keys`: SQLite alters a table by dropping it, which cascades.
+        """
+        with self._turn, self.connect() as tx:
             if self.file:
+                tx.exec_driver_sql(f"PRAGMA foreign_keys={'ON' if checking_keys else 'OFF'}")
                 tx.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 tx.exec_driver_sql("BEGIN IMMEDIATE")
             else:
-                tx.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+                lax = "" if durable else "SET LOCAL synchronous_commit = off; "
+                tx.exec_driver_sql(f"{lax}SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             yield tx
             tx.commit()
 
     def scrub(self) -> None:
         """Empty SQLite's write-ahead log, which still holds the text of deleted rows."""
         if self.file:
-            with self._turn, self._connect() as connection:
+            with self._turn, self.connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def connect(self) -> Iterator[Connection]:
+        """For work outside the library's tables, which needs no snapshot and no turn."""
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (IntegrityError, ProgrammingError):
-            raise  # a fault of ours, not of the storage
+        except PoolTimeoutError as error:
+            raise StorageError("The library's database is too busy. Try again.") from error
         except DBAPIError as error:
+            if not self.file and (refusal := postgres.refusal(error)):
+                raise refusal from error
+            if isinstance(error, IntegrityError | ProgrammingError):
+                raise  # a fault of ours, not of the storage
             raise StorageError(
                 f"The library's database failed: {str(error.orig).strip()}. Check that it can be "
                 "reached and written and that its disk has room, then try again."
@@ -92,10 +107,16 @@ def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
         yield values[start : start + _MOST_PARAMETERS]
 
 
+def _json(value: object) -> str:
+    """Without NUL: PostgreSQL would store it, and then fail to read any field beside it."""
+    text = msgspec.json.encode(value).decode()
+    return _ESCAPED_NUL.sub(r"\1", text) if "\\u0000" in text else text
+
+
 def _engine(url: URL, **options: Any) -> Engine:
     return create_engine(
         url,
-        json_serializer=lambda value: msgspec.json.encode(value).decode(),
+        json_serializer=_json,
         json_deserializer=msgspec.json.decode,
         hide_parameters=True,
         **options,
@@ -111,16 +132,19 @@ def _sqlite(file: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def prepare(connection: Any, _record: Any) -> None:
-        connection.execute("PRAGMA foreign_keys=ON")
         connection.execute("PRAGMA secure_delete=ON")
 
     return engine
 
 
-def _postgres(url: str) -> Engine:
-    try:
-        return _engine(make_url(url).set(drivername="postgresql+psycopg"), pool_pre_ping=True)
-    except ImportError as error:
-        raise StorageError(
-            "A PostgreSQL library needs a driver. Install Treeshelf with its `postgres` extra."
-        ) from error
+def _postgres(server: postgres.Server) -> Engine:
+    return _engine(
+        URL.create("postgresql+psycopg"),  # the password stays out of the engine and its logs
+        creator=lambda: server.connect(_BUSY_SECONDS),
+        isolation_level="READ COMMITTED",  # a writer must see what was written while it waited
+        pool_size=_KEPT_CONNECTIONS,
+        max_overflow=_KEPT_CONNECTIONS,
+        pool_timeout=_BUSY_SECONDS,
+        pool_pre_ping=True,
+        use_native_hstore=False,
+    )

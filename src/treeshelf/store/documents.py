@@ -161,6 +161,11 @@ def erase(tx: Transaction, doc_id: str) -> None:
     tx.execute(delete(documents).where(documents.c.id == doc_id))
 
 
+def content_hashes(tx: Transaction) -> set[str]:
+    rows = tx.execute(select(documents.c.content_hash, documents.c.incoming_hash))
+    return {content_hash for row in rows for content_hash in row if content_hash}
+
+
 def holds_content(tx: Transaction, content_hash: str) -> bool:
     uses = or_(documents.c.content_hash == content_hash, documents.c.incoming_hash == content_hash)
     return tx.scalar(select(documents.c.id).where(uses).limit(1)) is not None

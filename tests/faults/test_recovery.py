@@ -1,0 +1,103 @@
+import random
+import resource
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from support.serving import COMMAND
+from support.trees import GUIDE, add_text, found, passage
+
+from treeshelf import Library, StorageError
+
+EDITOR = """
+import sys
+from treeshelf import Library
+with Library(sys.argv[1]) as library:
+    (document,) = library.add(sys.argv[2], embed=False)
+    for n in range(10):
+        note = f"Note {sys.argv[3]}x{n}."
+        library.add_note(document.id, note)
+        assert library.search(note, mode="text")[0].text == note
+"""
+
+
+@pytest.fixture
+def shelf(tmp_path, folder):
+    with Library(tmp_path / "shelf") as library:
+        library.configure(embed=False, rerank=False)
+        guide = add_text(library, folder / "guide.md").id
+        library.edit(passage(library, guide, "Oak").chunk_id, text="Steel rusts.")
+        assert found(library, "steel")
+    return tmp_path / "shelf"
+
+
+@pytest.mark.parametrize("harm", ["deleted", "emptied", "scrambled"])
+def test_a_lost_or_damaged_index_is_rebuilt(shelf, harm):
+    for file in [path for path in (shelf / "cache").rglob("*") if path.is_file()]:
+        noise = random.Random(0).randbytes(file.stat().st_size)
+        file.write_bytes(noise if harm == "scrambled" else b"")
+    if harm == "deleted":
+        shutil.rmtree(shelf / "cache")
+
+    with Library(shelf) as library:
+        assert found(library, "steel") == ["Steel rusts."]
+
+
+@pytest.mark.parametrize("room", [100_000, 700_000])  # for no copy; for the copy but not its rows
+def test_a_full_disk_is_reported_and_loses_nothing(shelf, folder, room):
+    (folder / "long.md").write_text("\n\n".join(f"Entry {n} of the log." for n in range(25_000)))
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    command = [*COMMAND, "--library", shelf, "add", folder]
+    refused = subprocess.run(command, capture_output=True, text=True, preexec_fn=fill_disk)
+
+    assert refused.returncode == 1
+    assert "room" in refused.stderr
+    assert "Traceback" not in refused.stderr
+    with Library(shelf) as library:
+        assert found(library, "steel") == ["Steel rusts."]
+        assert [document.status for document in library.add(folder)] == ["ready", "ready"]
+        assert library.check() == []
+
+
+def test_processes_make_and_share_one_library(tmp_path, folder):
+    (folder / "guide.md").write_text(GUIDE)
+    command = [sys.executable, "-c", EDITOR, tmp_path / "new", folder]
+
+    processes = [subprocess.Popen([*command, name]) for name in "abc"]
+
+    assert [process.wait() for process in processes] == [0, 0, 0]
+    with Library(tmp_path / "new") as library:
+        (document,) = library.documents()
+        assert sum(each.is_note for each in library.passages(document.id)) == 30
+
+
+def test_a_library_is_checked_and_repaired(shelf):
+    (original,) = (shelf / "originals").glob("*/*")
+    original.rename(original.with_name(original.name[:2] + "0" * 62))
+    with closing(sqlite3.connect(shelf / "library.db")) as database, database:
+        database.execute("DELETE FROM passages WHERE text LIKE 'Steel%'")
+
+    with Library(shelf) as library:
+        defects = library.check()
+        assert [defect.message for defect in defects] == [
+            "The stored original of guide.md is missing.",
+            "The tree of guide.md is not what its edits make of it.",
+            "Stored originals that belong to no document: 1.",
+        ]
+        assert library.check(repair=True) == defects
+        assert library.check() == []
+        assert found(library, "steel") == ["Steel rusts."]
+        assert original.read_text() == GUIDE
+
+
+def test_a_file_that_is_no_database_gets_a_clear_error(shelf):
+    (shelf / "library.db").write_bytes(b"rubbish" * 1000)
+
+    with pytest.raises(StorageError, match="not a database"):
+        Library(shelf)
