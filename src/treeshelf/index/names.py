@@ -1,5 +1,6 @@
 """The words that documents go by: those of their titles, paths and authors."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -10,6 +11,12 @@ from treeshelf.index.terms import compounds
 from treeshelf.store.feed import Entry
 
 _LONGEST_NAME_WORDS = 16  # a longer title is a sentence, which nobody types
+_DATED = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2}|['’])(?:20)?(\d\d)(?![0-9])")
+
+
+def with_plain_years(text: str) -> str:
+    """`FY22`, `FY2022` and `'22` as `2022`."""
+    return _DATED.sub(r"20\1", text)
 
 
 def name_words(parts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
@@ -18,7 +25,7 @@ def name_words(parts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         if len(part) > 1 and part not in FUNCTION_WORDS:
             yield at, at + 1, part
     for at, pair in enumerate(pairwise(parts)):
-        if not all(part in FUNCTION_WORDS for part in pair):
+        if not any(len(part) > 1 and part in FUNCTION_WORDS for part in pair):
             yield at, at + 2, "".join(pair)
 
 
@@ -36,7 +43,10 @@ def by_name(entries: Iterable[Entry]) -> dict[str, set[str]]:
 @lru_cache(maxsize=32_768)
 def _words_of(name: str) -> tuple[str, ...]:
     parts = [
-        part for compound in compounds(name) if not compound.unspaced for part in compound.parts
+        part
+        for compound in compounds(with_plain_years(name))
+        if not compound.unspaced
+        for part in compound.parts
     ]
     if len(parts) > _LONGEST_NAME_WORDS:
         return ()

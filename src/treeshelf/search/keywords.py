@@ -25,10 +25,12 @@ class Keywords:
         self, view: KeywordView, words: Sequence[Word], scope: Scope, usual_terms: float
     ) -> None:
         self._view, self._scope, self._usual_terms = view, scope, usual_terms
+        # Where nobody writes a compound as one word, its parts must do.
+        words = [word for word in words if not word.joined or self._holders(word, scope)]
         self._weights = {word: word.weight * self._rarity(word, scope) for word in words}
-        self._most = sum(weight for word, weight in self._weights.items() if not word.optional)
+        self._most = sum(self._weights.values())
         self._terms = cache(lambda language: [word.term(language) for word in self._weights])
-        spaced = [word for word in words if not (word.optional or word.unspaced)]
+        spaced = [word for word in words if not (word.joined or word.unspaced)]
         self._pairs = cache(
             lambda language: [
                 f" {a.term(language)} {b.term(language)} " for a, b in pairwise(spaced)
@@ -75,6 +77,8 @@ class Keywords:
         return best
 
     def _rarity(self, word: Word, scope: Scope) -> float:
-        view = self._view
-        holders = view.count(tuple((term,) for term in word.terms(view.languages)), scope)
-        return math.log((view.count(None, scope) + _UNSEEN_PASSAGES) / (holders + 0.5))
+        passages = self._view.count(None, scope) + _UNSEEN_PASSAGES
+        return math.log(passages / (self._holders(word, scope) + 0.5))
+
+    def _holders(self, word: Word, scope: Scope) -> int:
+        return self._view.count(tuple((term,) for term in word.terms(self._view.languages)), scope)

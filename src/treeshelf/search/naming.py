@@ -5,19 +5,20 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from treeshelf.index.names import name_words
+from treeshelf.index.names import name_words, with_plain_years
 from treeshelf.index.scope import Scope
 from treeshelf.index.terms import compounds
 from treeshelf.search.pool import Pool
 from treeshelf.search.query import Query, Word, parse
 
 _LEAST_STRENGTH = 0.3
-_LEAST_SHARE = 0.5  # of the best document's score
+_LEAST_DETAIL = 0.1
+_TELLING_DETAIL = 0.8  # a document that fits by so much less than its like has no share
+_LEAST_SHARE = 0.5
 _FULL_STRENGTH = 0.7
-_YEAR_WEIGHT = 0.25
-_EARLIER_YEAR_WEIGHT = 0.1  # what a later document covers too
+_YEAR_WEIGHT = 0.7
+_EARLIER_YEAR_WEIGHT = 0.4  # what a later document covers too
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_SHORT_YEAR = re.compile(r"(?:\b[A-Za-z]{2}|['’])(\d\d)\b")
 _ABBREVIATION = re.compile(r"[A-Z][A-Za-z]{1,3}[A-Z]")
 
 
@@ -30,6 +31,7 @@ class Naming:
 
 @dataclass(frozen=True, slots=True)
 class _Clue:
+    word: str
     typed: frozenset[int]  # which of the query's words
     doc_ids: frozenset[str]
     weight: float
@@ -39,39 +41,53 @@ def named_documents(pool: Pool, query: Query, scope: Scope) -> Naming | None:
     if len(scope.doc_ids) < 2 or not pool.shelf.names:
         return None
     typed = query.text.split()
-    clues = _name_clues(pool, typed, scope)
-    if not any(clue.weight >= _LEAST_STRENGTH for clue in clues):
-        clues += _abbreviation_clues(pool, typed, scope)
-    names = _scores(clues)
-    if (strength := max(names.values(), default=0.0)) < _LEAST_STRENGTH:
+    clues = _name_clues(pool, with_plain_years(query.text).split(), scope)
+    strong = [clue for clue in clues if clue.weight >= _LEAST_STRENGTH]
+    # "Q2" or "10-K" beside a name tells which of its documents is meant. Alone, "3M" is a name.
+    names = [clue for clue in strong if clue.word.isalpha()]
+    names = names or _abbreviation_clues(pool, typed, scope) or strong
+    if not names:
         return None
-    clues += _year_clues(pool, query.text)
-    scores = _scores(clues)
-    scores = {doc: scores[doc] for doc in names if names[doc] >= _LEAST_SHARE * strength}
-    fits = {doc: frozenset(clue for clue in clues if doc in clue.doc_ids) for doc in scores}
-    kinds = set(fits.values())
-    shares = {
-        doc: score / max(scores.values())
-        for doc, score in scores.items()
-        if not any(fits[doc] < other for other in kinds)  # another fits all the same, and more
-    }
-    used = {
-        at for doc in shares for c in fits[doc] if c.weight >= _LEAST_STRENGTH for at in c.typed
-    }
+    details = [clue for clue in clues if clue not in names and clue.weight >= _LEAST_DETAIL]
+    shares = _shares(names, details + _year_clues(pool, query.text))
+    used = {at for clue in names if not clue.doc_ids.isdisjoint(shares) for at in clue.typed}
     # Words in lower case stay: they are the document's subject as much as its name.
     rest = parse(" ".join(w for at, w in enumerate(typed) if at not in used or w.islower()))
-    return Naming(shares, min(1.0, strength / _FULL_STRENGTH), rest if rest.has_subject else None)
+    strength = min(1.0, max(clue.weight for clue in names) / _FULL_STRENGTH)
+    return Naming(shares, strength, rest if rest.has_subject else None)
 
 
-def _scores(clues: list[_Clue]) -> dict[str, float]:
-    """A typed word counts once for a document, and so does the best of the years."""
+def _shares(names: list[_Clue], details: list[_Clue]) -> dict[str, float]:
+    """Of the documents that go by the same words, those that the details fit best."""
+    named, detailed = _weights(names), _weights(details)
+    groups = defaultdict(list)
+    for doc_id, weights in named.items():
+        groups[frozenset(weights)].append(doc_id)
+    strongest = max(max(weights.values()) for weights in named.values())
+    shares = {}
+    for words, doc_ids in groups.items():
+        if any(words < more for more in groups):
+            continue
+        strength = min(1.0, max(named[doc_ids[0]].values()) / min(strongest, _FULL_STRENGTH))
+        fits = {
+            doc_id: sum(w for at, w in detailed[doc_id].items() if at not in words)
+            for doc_id in doc_ids
+        }
+        best = max(fits.values())
+        for doc_id, fit in fits.items():
+            if (share := strength * (1 - (best - fit) / _TELLING_DETAIL)) >= _LEAST_SHARE:
+                shares[doc_id] = share
+    return shares
+
+
+def _weights(clues: list[_Clue]) -> defaultdict[str, dict[int, float]]:
+    """For each document, the weight of its best clue at each typed word."""
     best: defaultdict[str, dict[int, float]] = defaultdict(dict)
     for clue in clues:
-        for doc in clue.doc_ids:
-            for at in clue.typed or (-1,):
-                share = clue.weight / max(1, len(clue.typed))
-                best[doc][at] = max(best[doc].get(at, 0.0), share)
-    return {doc: sum(weights.values()) for doc, weights in best.items()}
+        for doc_id in clue.doc_ids:
+            for at in clue.typed:
+                best[doc_id][at] = max(best[doc_id].get(at, 0.0), clue.weight)
+    return best
 
 
 def _name_clues(pool: Pool, typed: list[str], scope: Scope) -> list[_Clue]:
@@ -81,10 +97,10 @@ def _name_clues(pool: Pool, typed: list[str], scope: Scope) -> list[_Clue]:
     clues = []
     for start, end, word in name_words([part for _, part in parts]):
         doc_ids = scope.doc_ids.intersection(pool.shelf.names.get(word, ()))
-        if doc_ids and not word.isdigit():
+        if doc_ids and not (word.isdigit() or _YEAR.search(word)):
             positions = frozenset(at for at, _ in parts[start:end])
             spelled = [part for _, part in parts[start:end]]
-            clues.append(_Clue(positions, doc_ids, _weight(pool, spelled, doc_ids, scope)))
+            clues.append(_Clue(word, positions, doc_ids, _weight(pool, spelled, doc_ids, scope)))
     return clues
 
 
@@ -98,15 +114,16 @@ def _abbreviation_clues(pool: Pool, typed: list[str], scope: Scope) -> list[_Clu
             fitting = (ids for name, ids in pool.shelf.names.items() if spread.match(name))
             if doc_ids := scope.doc_ids.intersection(set().union(*fitting)):
                 weight = _weight(pool, [letters.lower()], doc_ids, scope)
-                clues.append(_Clue(frozenset({at}), doc_ids, weight * 0.7))
-    return clues
+                clues.append(_Clue(letters, frozenset({at}), doc_ids, weight))
+    return [clue for clue in clues if clue.weight >= _LEAST_STRENGTH]
 
 
 def _year_clues(pool: Pool, text: str) -> list[_Clue]:
-    years = {*_YEAR.findall(text), *(f"20{digits}" for digits in _SHORT_YEAR.findall(text))}
+    years = set(_YEAR.findall(with_plain_years(text)))
     return [
         _Clue(
-            frozenset(),
+            year,
+            frozenset({-1}),  # one place for all, so that only a document's best year counts
             frozenset(pool.shelf.names.get(year, ())),
             _YEAR_WEIGHT if year == max(years) else _EARLIER_YEAR_WEIGHT,
         )

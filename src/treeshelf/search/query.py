@@ -12,15 +12,15 @@ from treeshelf.index.terms import compounds, terms
 # A quote that follows a figure or a letter opens nothing: 12" is a length.
 _QUOTED = re.compile(r'(?<![0-9A-Za-z])["“„«「]([^"“”„«»「」]+)["”“»」]')
 _PUNCTUATION = "\"'“”„«»‘’()[]{}.,;:!?¿¡"
-_JOINED_WEIGHT = 0.5
-_CHARACTER_WEIGHT = 0.5
+_JOINED_WEIGHT = 1.5
+_PART_WEIGHT = 0.6  # of a part of a compound, or one character of several
 
 
 class Word(NamedTuple):
     text: str  # folded
     weight: float
     unspaced: bool = False
-    optional: bool = False  # a match counts for a passage, and a miss not against it
+    joined: bool = False  # it is the parts before it, run together
 
     def term(self, language: str) -> str:
         return self.text if self.unspaced else stem(self.text, language)
@@ -65,7 +65,7 @@ def _is_function_word(typed: str, language: str, text: str) -> bool:
 def _words(typed: Iterable[str]) -> Iterator[Word]:
     for parts, joined, unspaced in compounds(" ".join(typed)):
         for part in parts:
-            lone = unspaced and len(part) == 1 and len(parts) > 1
-            yield Word(part, _CHARACTER_WEIGHT if lone else 1.0, unspaced)
+            is_part = len(parts) > 1 and not (unspaced and len(part) > 1)
+            yield Word(part, _PART_WEIGHT if is_part else 1.0, unspaced)
         if joined:
-            yield Word(joined, _JOINED_WEIGHT, optional=True)
+            yield Word(joined, _JOINED_WEIGHT, joined=True)

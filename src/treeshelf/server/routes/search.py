@@ -22,17 +22,24 @@ class SearchResults:
     notice: str | None
 
 
-async def _options(
+def _options(
+    library: CallersLibrary,
     mode: SearchMode = "hybrid",
     doc_id: Annotated[list[str] | None, Query(description="Repeat it for several.")] = None,
     folder: str | None = None,
     section_id: str | None = None,
+    session_id: Annotated[
+        str | None, Query(description="Without a `doc_id`: its active documents, if it has any.")
+    ] = None,
     min_score: float = 0.0,
     rerank: Annotated[bool | None, Query(description="False is the fast setting.")] = None,
 ) -> dict[str, Any]:
+    doc_ids = list(filter(None, doc_id or ()))
+    if session_id and not doc_ids:
+        doc_ids = [document.id for document in library.active(session_id=session_id)]
     return {
         "mode": mode,
-        "doc_ids": list(filter(None, doc_id or ())) or None,
+        "doc_ids": doc_ids or None,
         "folder": folder,
         "section_id": section_id or None,
         "min_score": min_score,
