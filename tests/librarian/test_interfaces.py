@@ -32,6 +32,10 @@ def test_the_librarian_and_active_documents(open_with, ids):
     assert client.post("/api/librarian", json=asking | {"user_id": "eve"}).json()["citations"] == []
     left = client.post(f"/api/library/{ids['Dealer Letter']}/deactivate", params=session).json()
     assert left["count"] == 0
+    for chosen in (list(ids.values()), [ids["Orchard"]], []):
+        assert client.put("/api/library/active", json={"doc_ids": chosen}).json()["count"] == len(
+            chosen
+        )
     assert client.post("/api/library/nothing/activate").status_code == 404
     assert client.post("/api/librarian", json={"action": "search"}).status_code == 400
 
@@ -63,6 +67,21 @@ def test_ask(monkeypatch):
     printed = command("ask", QUESTION, "--doc", "orchard").stdout
     assert "Marta Lindqvist" in printed
     assert "[1] Orchard > History" in printed
+
+
+@pytest.mark.usefixtures("location")
+def test_eval_scores_answers(monkeypatch, tmp_path):
+    monkeypatch.setenv("TREESHELF_READER_MODEL", "none")
+    evidence = [{"doc": "Orchard.md"}]
+    questions = [
+        {"question": QUESTION, "evidence": evidence, "answer": "marta lindqvist"},
+        {"question": "When was the orchard planted?", "evidence": evidence, "answer": "1066"},
+        {"question": "What is the capital of Peru?", "evidence": []},
+    ]
+    (file := tmp_path / "questions.json").write_text(json.dumps(questions))
+    scores = json.loads(command("eval", str(file), "--mode", "text", "--json").stdout)["answers"]
+    assert (scores["accuracy"], scores["groundedness"], scores["abstention"]) == (0.5, 1, 1)
+    assert [miss["fault"] for miss in scores["misses"]] == ["wrong"]
 
 
 @pytest.mark.usefixtures("location")

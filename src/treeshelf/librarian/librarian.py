@@ -42,9 +42,8 @@ class Librarian:
         # These bring Tantivy, which opening a library does not need.
         from treeshelf.librarian.extraction import quoted_answer
         from treeshelf.librarian.investigation import Investigation
-        from treeshelf.librarian.weighing import Scales
 
-        scales = Scales(self._models, self._config)
+        quoting = quoted_answer(scope, question, self._models, self._config)
         try:
             if failure is None and self.model:
                 result = yield from Investigation(self.model, scope, question).run()
@@ -52,7 +51,7 @@ class Librarian:
         except ModelError as error:
             failure = error
         if failure is None:
-            return (yield from quoted_answer(scope, question, scales))
+            return (yield from quoting)
         yield StepEvent("notice", "The language model failed, so the answer is quoted without it")
-        result = yield from quoted_answer(scope, question, scales)
+        result = yield from quoting
         return replace(result, error=f"Answered without the language model. {failure}")

@@ -1,15 +1,15 @@
-"""How well each sentence of a few passages answers a question, by the best means at hand.
+"""How likely each stretch of a few passages is to answer a question, and with which sentences.
 
-The reader knows whether a text holds the answer or is only on the topic. The reranker serves for
-what is no open question, and shared words for other languages and when no model can be loaded.
-Each means is scaled so that a weight of 0 is the bar for an answer and 1 is a sure one.
+Three signs are summed: shared words, the reranker's score for the best sentence, and the reader's
+margin, which tells a text that holds the answer from one that is only on the topic. The reader
+serves open questions alone, and both models English alone.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from treeshelf.core.answers import Reader
+from treeshelf.core.answers import Finding
 from treeshelf.core.config import NO_READER, Config
 from treeshelf.core.errors import ModelError
 from treeshelf.core.hits import Hit
@@ -18,115 +18,110 @@ from treeshelf.core.models import Reranker, Titled
 from treeshelf.core.settings import Settings
 from treeshelf.index.wording import for_model
 from treeshelf.inference.models import Models
-from treeshelf.librarian.quotes import Span, sentence_spans
-from treeshelf.librarian.wording import share_in
+from treeshelf.librarian.quotes import Span
+from treeshelf.librarian.stretches import Stretch, promising_stretches
 
 _OPEN_QUESTION = re.compile(r"\b(what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
-_PASSAGES_READ = 3
-_LEAST_RELEVANCE = -8.0  # log-odds
-_RELEVANCE_BEHIND_BEST = 5.0
-_SENTENCES_RANKED = 24  # of a passage
-# The bar and the sure value of each means. docs/librarian.md says how they were measured.
-_READER_SCALE = (4.0, 12.0)  # the reader's margin plus the passage's relevance
-_RERANKER_SCALE = (0.0, 5.0)
-_WORDS_SCALE = (0.55, 0.85)
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    hit: Hit
-    sentence: Span
-    weight: float
-    answer: Span | None = None  # the very words, where the reader found them
+_STRETCHES_READ = 3
+_SHARE_AS_LOG_ODDS = 8.0  # in choosing what to read
+_READ_BEHIND_BEST = 4.0
 
 
 @dataclass(frozen=True, slots=True)
 class Weighed:
-    candidates: list[Candidate]  # best first
+    hit: Hit
+    odds: float  # log-odds that it answers, less the bar: from 0 up it is given as an answer
+    sentences: list[Span]  # best first
+    answer: Span | None = None  # the very words, where the reader found them
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    weighed: list[Weighed]  # best first
     method: str
     notice: str | None
 
 
-class Scales:
-    def __init__(self, models: Models, config: Config) -> None:
-        self._models = models
-        self._reader_name = config.reader_model
-
-    def weigh(self, question: str, hits: Sequence[Hit]) -> Weighed:
-        candidates, method, notice = None, "shared words", None
-        english = {language_of(question), language_of(hits[0].text)} == {ENGLISH}
+def weigh(question: str, hits: Sequence[Hit], models: Models, config: Config) -> Verdict:
+    stretches = promising_stretches(question, hits)
+    reranker = reader = notice = None
+    if language_of(question) == language_of(hits[0].text) == ENGLISH:
         try:
-            if english:
-                # Not the library's own choice of reranker: the scales hold for this one.
-                reranker = self._models.reranker(Settings().reranker_model)
-                relevant = _relevant(reranker, question, hits)
-                if self._reader_name != NO_READER and _OPEN_QUESTION.search(question):
-                    try:
-                        reader = self._models.reader(self._reader_name)
-                        candidates, method = _by_reader(reader, question, relevant), "the reader"
-                    except ModelError as error:
-                        notice = str(error)
-                if candidates is None:
-                    candidates, method = _by_reranker(reranker, question, relevant), "the reranker"
+            # Not the library's own choice of reranker: the weights hold for this one.
+            reranker = models.reranker(Settings().reranker_model)
+            if config.reader_model != NO_READER and _OPEN_QUESTION.search(question):
+                reader = models.reader(config.reader_model)
         except ModelError as error:
             notice = str(error)
-        if candidates is None:
-            candidates = _by_words(question, hits)
-        return Weighed(sorted(candidates, key=lambda c: -c.weight), method, notice)
+    if reranker is None:
+        method, weighed = "shared words", list(map(_by_words, stretches))
+    elif reader is None:
+        chosen = _worth_reading(reranker, question, stretches)
+        method, weighed = "the reranker", [_by_reranker(reranker, question, s) for s in chosen]
+    else:
+        chosen = _worth_reading(reranker, question, stretches)
+        found = zip(
+            chosen, reader.read(question, [_titled(s, s.span) for s in chosen]), strict=True
+        )
+        method, weighed = (
+            "the reader",
+            [_by_reader(reranker, question, s, f) for s, f in found if f],
+        )
+    return Verdict(sorted(weighed, key=lambda each: -each.odds), method, notice)
 
 
-def _relevant(reranker: Reranker, question: str, hits: Sequence[Hit]) -> list[tuple[Hit, float]]:
-    """The few hits that are worth reading, each with its log-odds of being relevant."""
-    scores = reranker.score(question, [for_model(hit.path, "", hit.text) for hit in hits])
-    least = max(_LEAST_RELEVANCE, max(scores) - _RELEVANCE_BEHIND_BEST)
-    ranked = sorted(zip(hits, scores, strict=True), key=lambda scored: -scored[1])
-    return [(hit, score) for hit, score in ranked[:_PASSAGES_READ] if score > least]
+# The weights below are those of logistic regressions; docs/librarian.md says on what.
 
 
-def _by_reader(reader: Reader, question: str, relevant: list[tuple[Hit, float]]) -> list[Candidate]:
-    found = reader.read(question, [_titled(hit, hit.text) for hit, _ in relevant])
-    candidates = []
-    for (hit, relevance), findings in zip(relevant, found, strict=True):
-        spans = sentence_spans(hit.text)
-        for finding in findings:
-            touched = [s for s in spans if s[1] > finding.start and s[0] < finding.end]
-            weight = _scaled(finding.margin + relevance, _READER_SCALE)
-            sentence = (touched[0][0], touched[-1][1])
-            candidates.append(Candidate(hit, sentence, weight, (finding.start, finding.end)))
-    return candidates
+def _by_words(stretch: Stretch) -> Weighed:
+    shares = stretch.sentence_shares
+    odds = 6.1 * stretch.share + 5.0 * max(shares.values()) - 5.5
+    return Weighed(stretch.hit, odds, _leading(shares, within=0.2))
 
 
-def _by_reranker(
-    reranker: Reranker, question: str, relevant: list[tuple[Hit, float]]
-) -> list[Candidate]:
-    candidates = []
-    for hit, relevance in relevant:
-        texts = {span: hit.text[slice(*span)] for span in sentence_spans(hit.text)}
-        spans = sorted(texts, key=lambda s: -share_in(question, texts[s]))[:_SENTENCES_RANKED]
-        scores = reranker.score(question, [_titled(hit, texts[span]) for span in spans])
-        candidates += [
-            Candidate(hit, span, _scaled((score + relevance) / 2, _RERANKER_SCALE))
-            for span, score in zip(spans, scores, strict=True)
-        ]
-    return candidates
+def _by_reranker(reranker: Reranker, question: str, stretch: Stretch) -> Weighed:
+    scores = _scores(reranker, question, stretch, stretch.likeliest(8))
+    odds = 0.45 * max(scores.values()) + 4.2 * stretch.share - 2.5
+    return Weighed(stretch.hit, odds, _leading(scores, within=4.0))
 
 
-def _by_words(question: str, hits: Sequence[Hit]) -> list[Candidate]:
-    candidates = []
-    for hit in hits[:_PASSAGES_READ]:
-        heading = " ".join(hit.path)
-        in_passage = share_in(question, f"{hit.text}\n{heading}")
-        for span in sentence_spans(hit.text):
-            in_sentence = share_in(question, hit.text[slice(*span)], like=hit.text)
-            share = (2 * in_passage + in_sentence) / 3
-            candidates.append(Candidate(hit, span, _scaled(share, _WORDS_SCALE)))
-    return candidates
+def _by_reader(
+    reranker: Reranker, question: str, stretch: Stretch, findings: list[Finding]
+) -> Weighed:
+    offset, ranked = stretch.span[0], sorted(findings, key=lambda finding: -finding.margin)
+    answers = {(offset + found.start, offset + found.end): found.margin for found in ranked}
+    margins: dict[Span, float] = {}
+    for (start, end), margin in answers.items():
+        for sentence in stretch.sentence_shares:
+            if sentence[0] < end and start < sentence[1]:
+                margins.setdefault(sentence, margin)
+    scores = _scores(reranker, question, stretch, [*margins, *stretch.likeliest(2)])
+    odds = 0.14 * ranked[0].margin + 0.32 * max(scores.values()) + 4.4 * stretch.share - 2.6
+    unread = ranked[-1].margin - 2
+    merits = {span: margins.get(span, unread) + score / 2 for span, score in scores.items()}
+    return Weighed(stretch.hit, odds, _leading(merits, within=14.0), next(iter(answers)))
 
 
-def _titled(hit: Hit, text: str) -> Titled:
-    return Titled(for_model(hit.path, "", "").heading, text)
+def _worth_reading(reranker: Reranker, question: str, stretches: list[Stretch]) -> list[Stretch]:
+    texts = [for_model(s.hit.path, "", s.hit.text[slice(*s.span)]) for s in stretches]
+    scores = zip(reranker.score(question, texts), stretches, strict=True)
+    merits = [(score + _SHARE_AS_LOG_ODDS * stretch.share, stretch) for score, stretch in scores]
+    best = sorted(merits, key=lambda merit: -merit[0])[:_STRETCHES_READ]
+    return [stretch for merit, stretch in best if merit > best[0][0] - _READ_BEHIND_BEST]
 
 
-def _scaled(value: float, scale: tuple[float, float]) -> float:
-    bar, sure = scale
-    return (value - bar) / (sure - bar)
+def _scores(
+    reranker: Reranker, question: str, stretch: Stretch, sentences: list[Span]
+) -> dict[Span, float]:
+    distinct = list(dict.fromkeys(sentences))
+    scores = reranker.score(question, [_titled(stretch, span) for span in distinct])
+    return dict(zip(distinct, scores, strict=True))
+
+
+def _leading(merits: dict[Span, float], within: float) -> list[Span]:
+    ranked = sorted(merits, key=lambda span: -merits[span])
+    return [span for span in ranked if merits[span] >= merits[ranked[0]] - within]
+
+
+def _titled(stretch: Stretch, span: Span) -> Titled:
+    return Titled(for_model(stretch.hit.path, "", "").heading, stretch.hit.text[slice(*span)])

@@ -31,10 +31,17 @@ class Asking(Base):
         scope = Scope.of(self._shelf, doc_ids, session_id)
         return finish(self._wiring.librarian.answer(scope, self._question(question)))
 
-    def activate(self, doc_id: str, *, session_id: str = "default") -> list[Document]:
-        """Add a document to those that a session's questions are limited to. Returns them all."""
+    def activate(
+        self, *doc_ids: str, session_id: str = "default", only: bool = False
+    ) -> list[Document]:
+        """Add documents to those that a session's questions are limited to, or make them the
+        `only` ones. Returns all that are active.
+        """
         with self._wiring.store.write() as tx:
-            sessions.activate(tx, self._asker, _checked(session_id), self._own(tx, doc_id).id)
+            if only:
+                sessions.deactivate(tx, self.user_id, _checked(session_id), None)
+            for doc_id in doc_ids:
+                sessions.activate(tx, self.user_id, _checked(session_id), self._own(tx, doc_id).id)
         return self.active(session_id=session_id)
 
     def deactivate(

@@ -8,9 +8,14 @@ from treeshelf.core.answers import DocumentEntry, HostedModels, LibrarianResult
 from treeshelf.core.documents import Document
 from treeshelf.core.enrichment import Enrichment, EnrichmentTask, Estimate
 from treeshelf.librarian import actions
+from treeshelf.server.bodies import Body
 from treeshelf.server.caller import CallersLibrary, library_for
 
 router = APIRouter(tags=["librarian"])
+
+
+class Choice(Body):
+    doc_ids: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,14 @@ def get_librarian_setup(library: CallersLibrary) -> HostedModels:
 def list_active(library: CallersLibrary, session_id: str = "default") -> ActiveDocuments:
     """With none active, the Librarian searches everything."""
     return _listed(session_id, library.active(session_id=session_id))
+
+
+@router.put("/library/active")
+def set_active(
+    library: CallersLibrary, body: Choice, session_id: str = "default"
+) -> ActiveDocuments:
+    """Make these the only active documents."""
+    return _listed(session_id, library.activate(*body.doc_ids, session_id=session_id, only=True))
 
 
 @router.post("/library/{doc_id}/activate")
