@@ -17,6 +17,7 @@ class Access(Base):
             return tokens.every(tx)
 
     def revoke_token(self, token_id: str) -> None:
+        """Refuse a token from now on, on every server."""
         with self._wiring.store.write() as tx:
             tokens.revoke(tx, token_id)
 

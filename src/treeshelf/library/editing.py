@@ -109,9 +109,11 @@ class Editing(Base):
         return self._wiring.editor.history(self.user_id, doc_id)
 
     def undo(self, doc_id: str, *, revision: int | None = None) -> Change:
+        """Take back the document's last edit."""
         return self._embedded(self._wiring.editor.undo(self.user_id, doc_id, revision))
 
     def redo(self, doc_id: str, *, revision: int | None = None) -> Change:
+        """Make the last undone edit again."""
         return self._embedded(self._wiring.editor.redo(self.user_id, doc_id, revision))
 
     def conflicts(self, doc_id: str) -> list[Conflict]:

@@ -15,10 +15,12 @@ class Reading(Base):
             return [row.public() for row in documents.owned(tx, self.user_id)]
 
     def document(self, doc_id: str) -> Document:
+        """One document's status, source and metadata."""
         with self._wiring.store.read() as tx:
             return self._own(tx, doc_id).public()
 
     def stats(self) -> Stats:
+        """Counts over the user's documents, with the shares embedded and edited."""
         with self._wiring.store.read() as tx:
             return documents.stats(tx, self.user_id)
 
@@ -61,6 +63,7 @@ class Reading(Base):
             return pages.load(tx, doc_id) or [Page(1)][:count]
 
     def page(self, doc_id: str, page: int) -> Page:
+        """One of `pages`."""
         with self._wiring.store.read() as tx:
             check_page(self._own(tx, doc_id), page)
             return next(iter(pages.load(tx, doc_id, page)), Page(page))

@@ -27,6 +27,7 @@ class Shelving(Base):
             shelving.trash(tx, self._own(tx, doc_id), "user")
 
     def trash(self) -> list[Document]:
+        """The documents in the trash."""
         with self._wiring.store.read() as tx:
             return [row.public() for row in documents.owned(tx, self.user_id, trashed=True)]
 

@@ -36,6 +36,7 @@ class Viewing(Base):
         return page_png(request, page, dpi)
 
     def epub_chapters(self, doc_id: str) -> list[Chapter]:
+        """An EPUB's files, in reading order."""
         from treeshelf.formats import epub
 
         chapters = epub.chapters(self._epub(doc_id), self._wiring.config.limits)
