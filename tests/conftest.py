@@ -1,8 +1,23 @@
 import os
 
 import pytest
+from support.postgres import MISSING, find_programs, running_postgres
 
 from treeshelf import Library
+
+_ON_BOTH_DATABASES = {"importing", "editing", "search"}
+
+
+def pytest_generate_tests(metafunc):
+    """In those folders a test with a library runs twice, unless it is marked `sqlite_only`."""
+    test = metafunc.definition
+    if "database" in metafunc.fixturenames and test.path.parent.name in _ON_BOTH_DATABASES:
+        once = test.get_closest_marker("sqlite_only")
+        metafunc.parametrize("database", ["sqlite"] if once else ["sqlite", "postgres"])
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_only: needs a library folder, or is slow to repeat")
 
 
 @pytest.fixture(autouse=True)
@@ -13,12 +28,45 @@ def _own_configuration(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TREESHELF_CONFIG", str(tmp_path / "config.toml"))
     monkeypatch.setenv("TREESHELF_LIBRARY", str(tmp_path / "library"))
+    monkeypatch.setenv("TREESHELF_ORIGINALS", str(tmp_path / "library/originals"))
+    monkeypatch.setenv("TREESHELF_CACHE_FOLDER", str(tmp_path / "library/cache"))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if (programs := find_programs()) is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(MISSING)
+    with running_postgres(programs) as server:
+        yield server
 
 
 @pytest.fixture
-def library(tmp_path):
+def postgres_url(postgres, monkeypatch):
+    """An empty database. With the variable, `library.location` opens it too."""
+    monkeypatch.setenv("PGPASSWORD", postgres.password)
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def library_location(database, request, monkeypatch, tmp_path):
+    """Where `library` is, and where commands look. Its files are under tmp_path/library."""
+    if database == "sqlite":
+        return tmp_path / "library"
+    url = request.getfixturevalue("postgres_url")
+    monkeypatch.setenv("TREESHELF_LIBRARY", url)
+    return url
+
+
+@pytest.fixture
+def library(library_location):
     """An empty library that loads no model unless a test asks for one."""
-    with Library(tmp_path / "library") as opened:
+    with Library(library_location) as opened:
         opened.configure(embed=False, rerank=False)
         yield opened
 

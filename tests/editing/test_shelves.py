@@ -1,6 +1,4 @@
 import io
-from pathlib import Path
-
 import pytest
 from support.trees import add_text, found, passage
 
@@ -43,7 +41,7 @@ def test_the_trash_keeps_ids_and_edits(library, source, guide):
     assert found(library, "steel") == ["Steel rusts."]
 
 
-def test_emptying_the_trash_leaves_no_word_on_disk(library, folder, guide):
+def test_emptying_the_trash_leaves_no_word_on_disk(library, tmp_path, folder, guide):
     secret = add_text(library, folder / "x.md", "# Quagga\n\nThe zugzwang is hidden here.").id
     library.add_note(secret, "Xylophone.")
     assert len(found(library, "zugzwang") + found(library, "xylophone")) == 2
@@ -51,7 +49,7 @@ def test_emptying_the_trash_leaves_no_word_on_disk(library, folder, guide):
 
     assert library.empty_trash() == 1
 
-    files = [path for path in Path(library.location).rglob("*") if path.is_file()]
+    files = [path for path in (tmp_path / "library").rglob("*") if path.is_file()]
     stored = b"".join(path.read_bytes() for path in files).lower()
     assert [word for word in (b"quagga", b"zugzwang", b"xylophon") if word in stored] == []
     assert (library.trash(), len(found(library, "surge"))) == ([], 1)

@@ -1,9 +1,11 @@
 """One library's indexes. Each is opened when it is first used."""
 
 import threading
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from treeshelf.store import feed
+from treeshelf.core.errors import ModelError
+from treeshelf.store import feed, vector_table, vectors
 from treeshelf.store.store import Store
 
 if TYPE_CHECKING:
@@ -35,22 +37,31 @@ class Indexes:
             return self._keywords
 
     def vectors(self, model: str) -> "VectorIndex":
-        """One model's vectors are in memory at a time."""
-        from treeshelf.index.vectors import VectorIndex
+        """One model's at a time: in memory beside SQLite, else in the server."""
+        from treeshelf.index.matrix import MatrixIndex
+        from treeshelf.index.pgvector import PgvectorIndex
 
         with self._lock:
             if self._vectors is None or self._vectors.model != model:
-                self._vectors = VectorIndex(self._store, model)
+                kind = MatrixIndex if self._store.database.file else PgvectorIndex
+                self._vectors = kind(self._store, model)
             return self._vectors
 
     def catch_up(self) -> None:
-        """Do now the keyword indexing that the next search would otherwise wait for."""
+        """Do now the stored indexing that the next search would otherwise wait for."""
         with self._store.read() as tx:
             marks = feed.marks(tx)
+            model = None if self._store.database.file else vectors.oldest_model(tx)
         self.keywords().view(marks)
+        if model:
+            with suppress(ModelError):  # a search will tell the user
+                self.vectors(model).catch_up(marks)
 
     def purge(self) -> None:
-        """Leave no word of a deleted passage in the index's files."""
+        """Leave no word or vector of a deleted passage in the indexes."""
+        if not self._store.database.file:
+            with vector_table.updating(self._store.database) as tx:
+                vector_table.forget_deleted(tx)
         self.keywords().rebuild()
 
     def close(self) -> None:

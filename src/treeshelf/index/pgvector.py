@@ -9,7 +9,7 @@ from treeshelf.core.errors import ModelError, TreeshelfError
 from treeshelf.core.models import Floats
 from treeshelf.index.packing import quantise, unpack
 from treeshelf.index.scope import Scope
-from treeshelf.index.vectors import VectorIndex, size_changed
+from treeshelf.index.vectors import covers, size_changed
 from treeshelf.store import feed, settings, vector_table, vectors
 from treeshelf.store.database import Transaction
 from treeshelf.store.feed import Marks
@@ -23,9 +23,10 @@ EXACT_ROWS = 20_000
 
 _LEAST_SHARE = 0.1  # of the table: a walk through the graph would miss hits in a smaller scope
 _GRAPH_RETRY_SECONDS = 60
+_ALL = Among(None, None)
 
 
-class PgvectorIndex(VectorIndex):
+class PgvectorIndex:
     def __init__(self, store: Store, model: str) -> None:
         self.model = model
         self._store = store
@@ -36,9 +37,9 @@ class PgvectorIndex(VectorIndex):
         self._build_after = 0.0
 
     def catch_up(self, marks: Marks) -> None:
-        if not _covers(self._seen, marks):
+        if not covers(self._seen, marks):
             with self._lock:
-                if not _covers(self._seen, marks):
+                if not covers(self._seen, marks):
                     self._update()
 
     def nearest(self, query: Floats, scope: Scope, limit: int) -> list[int]:
@@ -52,24 +53,30 @@ class PgvectorIndex(VectorIndex):
     def _search(self, query: Floats, scope: Scope, windows: int) -> list[int] | None:
         table, probe = self._table, quantise(query).tolist()
         among = Among(None if scope.everything else scope.doc_ids, scope.row_ids)
-        with self._store.read() as tx:
+        with vector_table.searching(self._store.database) as tx:
             if (state := table.state(tx)) is None:
                 return None
             if len(probe) != state.dimensions:
                 raise size_changed(self.model)
-            most = max(EXACT_ROWS, int(_LEAST_SHARE * state.rows))
             if not state.has_graph:
                 self._consider_graph(tx, state)
-            elif table.exceeds(tx, among, most):
-                if len(found := table.walk(tx, probe, among, windows)) == windows:
+            elif self._is_broad(tx, state, among):
+                found = table.walk(tx, probe, among, windows)
+                if len(found) == windows:
                     return found
             return table.scan(tx, probe, among, windows)
+        return None
+
+    def _is_broad(self, tx: Transaction, state: State, among: Among) -> bool:
+        if among == _ALL:
+            return state.rows > EXACT_ROWS
+        return self._table.exceeds(tx, among, max(EXACT_ROWS, int(_LEAST_SHARE * state.rows)))
 
     def _update(self) -> None:
         # The snapshot is taken after the lock, so it is no older than what the table has read.
         with vector_table.updating(self._store.database) as target, self._store.read() as source:
             state, marks = self._table.state(target), feed.marks(source)
-            if not (state and _covers(state.seen, marks)):
+            if not (state and covers(state.seen, marks)):
                 self._feed(source, target, state, marks)
             in_use = vectors.oldest_model(source), settings.load(source).embedding_model
             vector_table.drop_others(target, filter(None, (self.model, *in_use)))
@@ -121,7 +128,7 @@ class PgvectorIndex(VectorIndex):
         too_wide = state.dimensions > vector_table.MOST_GRAPH_DIMENSIONS
         if busy or too_wide or time.monotonic() < self._build_after:
             return
-        if self._table.exceeds(tx, Among(None, None), EXACT_ROWS):
+        if self._table.exceeds(tx, _ALL, EXACT_ROWS):
             self._builder = threading.Thread(target=self._build_graph, name="hnsw", daemon=True)
             self._builder.start()
 
@@ -132,8 +139,3 @@ class PgvectorIndex(VectorIndex):
         except TreeshelfError as error:
             log.warning("The HNSW index was not built, so vector searches stay exact. %s", error)
         self._build_after = time.monotonic() + _GRAPH_RETRY_SECONDS
-
-
-def _covers(seen: Marks, marks: Marks) -> bool:
-    """A change to a document's own row changes no vector."""
-    return all(mark <= done for mark, done in zip(marks[:3], seen, strict=False))

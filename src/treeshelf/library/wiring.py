@@ -1,32 +1,47 @@
 """The parts of an open library. All its users share them."""
 
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
+from treeshelf.core.sources import Fetcher, FolderType, Lister
 from treeshelf.editing.editor import Editor
 from treeshelf.index import Indexes
+from treeshelf.inference import speech
 from treeshelf.inference.models import Models
 from treeshelf.ingest.importer import Importer
+from treeshelf.ingest.syncing import Syncer
+from treeshelf.ingest.watching import Watcher
 from treeshelf.librarian.librarian import Librarian
 from treeshelf.library.configuration import load_config
 from treeshelf.search import Searcher
-from treeshelf.sources import local
+from treeshelf.sources import local, walking, web
 from treeshelf.store.store import Store
 
 
 class Wiring:
     def __init__(self, location: str | Path) -> None:
         self.config = config = load_config()
-        self.store = store = Store(location)
+        self.store = store = Store(location, config)
         self.models = Models(config)
         self.indexes = Indexes(store)
         self.searcher = Searcher(store, self.indexes, self.models, config)
         self.librarian = Librarian(config, self.models)
         self.editor = Editor(store, config.limits)
-        self.importer = Importer(store, self.models, self.indexes, {"local": local.fetch}, config)
+        fetchers: dict[str, Fetcher] = {
+            "local": local.fetch,
+            "url": partial(web.fetch, config=config),
+        }
+        listers: dict[FolderType, Lister] = {
+            "local": partial(walking.list_folder, library_folder=store.location),
+        }
+        self.importer = Importer(store, self.models, self.indexes, fetchers, config)
+        transcribes = speech.model_name(config) is not None
+        self.syncer = Syncer(store, self.importer, listers, transcribes=transcribes)
+        self.watcher = Watcher(store, self.syncer)
         self._closing = ExitStack()
-        for part in (store, self.indexes, self.searcher, self.importer):  # closed in reverse
-            self._closing.callback(part.close)
+        for part in (store, self.indexes, self.searcher, self.importer, self.watcher):
+            self._closing.callback(part.close)  # closed in reverse
 
     def close(self) -> None:
         self._closing.close()

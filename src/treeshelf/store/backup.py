@@ -16,13 +16,14 @@ from sqlalchemy import func, insert, select, update
 from treeshelf.core.errors import InvalidRequestError, StorageError, UnreadableError
 from treeshelf.store import documents, schema, settings
 from treeshelf.store.database import Database, Transaction
+from treeshelf.store.home import HOME
+from treeshelf.store.originals import NO_LIMIT_MB
 from treeshelf.store.store import DATABASE_FILE, Store
 from treeshelf.store.tables import metadata
 from treeshelf.store.upgrade import upgrade
 
 _ROWS_AT_ONCE = 500
 _TRIES = 3
-_NO_LIMIT_MB = 1 << 30
 
 
 def write_backup(store: Store, archive: Path) -> int:
@@ -63,7 +64,7 @@ def read_backup(store: Store, archive: Path) -> int:
             _check_unused(store, target)
             count, hashes = _contents(source)
             for name in {f"originals/{each}" for each in hashes} & set(bundle.namelist()):
-                with bundle.open(name) as file, store.originals.stage(file, _NO_LIMIT_MB) as staged:
+                with bundle.open(name) as file, store.originals.stage(file, NO_LIMIT_MB) as staged:
                     store.originals.keep(staged)
             _copy_tables(source, target)
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
@@ -93,6 +94,7 @@ def _opened(file: Path) -> Iterator[Database]:
 
 
 def _copy_tables(source: Transaction, target: Transaction) -> None:
+    home = settings.value(target, HOME)
     for table in reversed(metadata.sorted_tables):
         target.execute(table.delete())
     for table in metadata.sorted_tables:
@@ -104,9 +106,13 @@ def _copy_tables(source: Transaction, target: Transaction) -> None:
             target.execute(
                 select(func.setval(sequence, func.coalesce(func.max(key), 0) + 1, False))
             )
+    target.execute(schema.settings.delete().where(schema.settings.c.name == HOME))
+    settings.save(target, {HOME: home} if home else {})
     # Nobody is working on the copy's tasks, and its indexes start from nothing.
     target.execute(update(schema.tasks).values(worker=None, lease_until=0.0, attempts=0))
     target.execute(schema.removed_passages.delete())
+    if target.dialect.name == "postgresql":  # else the first queries are planned for empty tables
+        target.exec_driver_sql(f"ANALYZE {', '.join(metadata.tables)}")
 
 
 def _contents(tx: Transaction) -> tuple[int, set[str]]:
@@ -121,7 +127,7 @@ def _pack(store: Store, snapshot: Path, hashes: set[str], archive: Path) -> list
         bundle.write(snapshot, DATABASE_FILE, zipfile.ZIP_DEFLATED, compresslevel=1)
         for content_hash in sorted(hashes):
             try:
-                original = store.originals.path(content_hash).open("rb")
+                original = store.originals.open(content_hash)
             except FileNotFoundError:
                 missing.append(content_hash)
                 continue

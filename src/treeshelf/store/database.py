@@ -138,9 +138,8 @@ def _sqlite(file: Path) -> Engine:
 
 
 def _postgres(server: postgres.Server) -> Engine:
-    return _engine(
+    engine = _engine(
         URL.create("postgresql+psycopg"),  # the password stays out of the engine and its logs
-        creator=lambda: server.connect(_BUSY_SECONDS),
         isolation_level="READ COMMITTED",  # a writer must see what was written while it waited
         pool_size=_KEPT_CONNECTIONS,
         max_overflow=_KEPT_CONNECTIONS,
@@ -148,3 +147,9 @@ def _postgres(server: postgres.Server) -> Engine:
         pool_pre_ping=True,
         use_native_hstore=False,
     )
+
+    @event.listens_for(engine, "do_connect")
+    def connect(_dialect: Any, _record: Any, _arguments: Any, options: dict[str, Any]) -> Any:
+        return server.connect(options["context"], _BUSY_SECONDS)  # it holds the JSON coders
+
+    return engine

@@ -2,14 +2,23 @@
 
 import hashlib
 import os
-import tempfile
+import re
+import time
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from treeshelf.core.errors import LimitError, SourceError, StorageError
+from treeshelf.core.sources import Readable
+
+INCOMING = "incoming-"
+"""Starts the name of a copy that is still being made. The time of its start follows."""
+HASH = re.compile("[0-9a-f]{64}")
+ABANDONED_SECONDS = 86_400  # no live process leaves an incoming copy untouched for so long
+NO_LIMIT_MB = 1 << 30
 
 _BLOCK_BYTES = 1 << 20
 
@@ -30,16 +39,28 @@ class Originals:
         self._folder = folder
 
     def path(self, content_hash: str) -> Path:
-        return self._folder / content_hash[:2] / content_hash
+        """A file on this machine, which does not exist if the original is lost."""
+        return self._place(content_hash)
+
+    def open(self, content_hash: str) -> IO[bytes]:
+        """For one pass over it. Raises `FileNotFoundError` if it is lost."""
+        return self._place(content_hash).open("rb")
+
+    def has(self, content_hash: str) -> bool:
+        return self._place(content_hash).exists()
+
+    def hashes(self) -> list[str]:
+        return [file.name for file in self._folder.glob("??/*") if HASH.fullmatch(file.name)]
 
     @contextmanager
-    def stage(self, stream: IO[bytes], most_mb: int) -> Iterator[Staged]:
+    def stage(self, stream: Readable, most_mb: int) -> Iterator[Staged]:
         digest, size = hashlib.sha256(), 0
         with _writing():
             self._folder.mkdir(parents=True, exist_ok=True)
-            handle, name = tempfile.mkstemp(dir=self._folder, prefix="incoming-")
+        incoming = self._folder / f"{INCOMING}{time.time():.0f}-{uuid.uuid4().hex}"
         try:
-            with _writing(), os.fdopen(handle, "wb") as copy:
+            # Made with the usual permissions: on a shared folder, other accounts must read it.
+            with _writing(), incoming.open("xb") as copy:
                 while block := _read(stream):
                     if (size := size + len(block)) > most_mb << 20:
                         raise LimitError(
@@ -50,21 +71,31 @@ class Originals:
                     copy.write(block)
                 copy.flush()
                 os.fsync(copy.fileno())
-            yield Staged(Path(name), digest.hexdigest(), size)
+            yield Staged(incoming, digest.hexdigest(), size)
         finally:
-            Path(name).unlink(missing_ok=True)
+            incoming.unlink(missing_ok=True)
 
     def keep(self, staged: Staged) -> None:
-        target = self.path(staged.content_hash)
+        target = self._place(staged.content_hash)
         with _writing():
             target.parent.mkdir(exist_ok=True)
             staged.path.replace(target)
 
     def discard(self, content_hash: str) -> None:
-        self.path(content_hash).unlink(missing_ok=True)
+        self._place(content_hash).unlink(missing_ok=True)
+
+    def sweep(self) -> None:
+        """Delete the incoming copies that killed processes left behind."""
+        for file in self._folder.glob(f"{INCOMING}*"):
+            with suppress(FileNotFoundError):
+                if file.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                    file.unlink()
+
+    def _place(self, content_hash: str) -> Path:
+        return self._folder / content_hash[:2] / content_hash
 
 
-def _read(stream: IO[bytes]) -> bytes:
+def _read(stream: Readable) -> bytes:
     try:
         return stream.read(_BLOCK_BYTES)
     except OSError as error:

@@ -1,28 +1,39 @@
 """One library's database, originals and cache folder."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from treeshelf.core.config import Config
 from treeshelf.core.errors import StorageError
-from treeshelf.store import documents
+from treeshelf.store import documents, postgres
 from treeshelf.store.database import Database
+from treeshelf.store.home import find_home
 from treeshelf.store.originals import Originals
 from treeshelf.store.upgrade import upgrade
 
 DATABASE_FILE = "library.db"
 
+_URL = re.compile(r"[A-Za-z][\w+.-]+://")
+
 
 class Store:
-    def __init__(self, location: str | Path) -> None:
-        folder = _make_folder(location)
-        self.location = str(folder)
-        self.database = Database(folder / DATABASE_FILE)
-        self.originals = Originals(folder / "originals")
-        self.cache = folder / "cache"  # indexes: deleting it loses nothing
+    location: str  # fit to show: it holds no password
+    database: Database
+    originals: Originals
+    cache: Path  # this machine's indexes: deleting it loses nothing
+
+    def __init__(self, location: str | Path, config: Config | None = None) -> None:
+        if isinstance(location, str) and _URL.match(location):
+            server = postgres.Server(location)
+            self.location, self.database = server.location, Database(server)
+        else:
+            folder = _make_folder(location)
+            self.location, self.database = str(folder), Database(folder / DATABASE_FILE)
         self.read = self.database.read
         self.write = self.database.write
         try:
-            upgrade(self.database)
+            self._prepare(config or Config())
         except BaseException:
             self.close()
             raise
@@ -37,6 +48,19 @@ class Store:
 
     def close(self) -> None:
         self.database.close()
+
+    def _prepare(self, config: Config) -> None:
+        if file := self.database.file:
+            self.originals, self.cache = Originals(file.parent / "originals"), file.parent / "cache"
+            upgrade(self.database)
+            return
+        with self.read() as tx:
+            equipped = postgres.has_pgvector(tx)
+        if not equipped:
+            with self.write() as tx:
+                postgres.add_pgvector(tx)
+        upgrade(self.database)
+        self.originals, self.cache = find_home(self.database, config)
 
 
 def _make_folder(location: str | Path) -> Path:

@@ -1,0 +1,65 @@
+"""Where the files of a library in PostgreSQL are: its originals, and each machine's caches.
+
+The library remembers the place of its originals, and leaves a marker there. A machine that does
+not see the marker would store files where the others cannot find them, so it is refused.
+"""
+
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+from treeshelf.core.config import Config
+from treeshelf.core.errors import StorageError
+from treeshelf.store import settings
+from treeshelf.store.database import Database
+from treeshelf.store.originals import Originals
+from treeshelf.store.remote_originals import Remote, RemoteOriginals, without_secrets
+
+HOME = "home"
+"""The library's value that holds its id and that place. It belongs to one database: no backup's."""
+
+_MARKER = "library.txt"
+_MARKER_TEXT = b"This folder holds the originals of the Treeshelf library whose id is its name.\n"
+
+
+def find_home(database: Database, config: Config) -> tuple[Originals, Path]:
+    """The originals and the cache folder."""
+    named = config.originals and _absolute(config.originals)
+    with database.read() as tx:
+        home = settings.value(tx, HOME)
+    home = home or _settle(database, named)
+    place = named or home["originals"]
+    remote = Remote(place, home["id"])
+    if not remote.has(_MARKER):
+        raise StorageError(
+            f"The library's originals are not at {remote.location}. They were last at "
+            f"{home['originals']}/{home['id']}. Mount or move that folder where every machine "
+            "sees it, and set `originals` (or TREESHELF_ORIGINALS) to the folder that holds it."
+        )
+    if without_secrets(place) != home["originals"]:
+        with database.write() as tx:
+            settings.save(tx, {HOME: home | {"originals": without_secrets(place)}})
+    default = platformdirs.user_cache_path("treeshelf", appauthor=False) / "libraries"
+    cache = Path(config.cache_folder or default).expanduser().absolute() / home["id"]
+    if "://" in place:
+        return RemoteOriginals(remote, cache / "originals", config.cache_mb), cache
+    return Originals(Path(place, home["id"])), cache
+
+
+def _settle(database: Database, named: str | None) -> dict[str, str]:
+    place = named or str(platformdirs.user_data_path("treeshelf", appauthor=False) / "originals")
+    with database.write() as tx:
+        if settled := settings.value(tx, HOME):  # by another process, just now
+            return dict(settled)
+        home = {"id": uuid.uuid4().hex[:16], "originals": without_secrets(place)}
+        remote = Remote(place, home["id"])
+        with remote.reaching():
+            remote.files.makedirs(remote.root, exist_ok=True)
+            remote.files.pipe_file(f"{remote.root}/{_MARKER}", _MARKER_TEXT)
+        settings.save(tx, {HOME: home})
+        return home
+
+
+def _absolute(place: str) -> str:
+    return place if "://" in place else str(Path(place).expanduser().absolute())
