@@ -151,7 +151,7 @@ def test_tags_name_headings_that_look_like_text(tmp_path):
 
 def test_slides_are_headed_by_their_titles_under_dividers(tmp_path):
     def slide(title):
-        points = [Text(f"- {prose(title * (n + 1), 1)[:50]}", 60, 150 + 40 * n, 18) for n in range(3)]
+        points = [Text(f"- {prose(title * n, 1)[:50]}", 60, 110 + 40 * n, 18) for n in (1, 2, 3)]
         return [Text(title, 40, 60, 28, BOLD), Text(f"On {title}", 60, 110, 18, BOLD), *points]
 
     opening, divider = [Text("Canals", 250, 200, 40)], [Text("Upkeep", 250, 200, 32, BOLD)]
@@ -165,3 +165,20 @@ def test_slides_are_headed_by_their_titles_under_dividers(tmp_path):
 )
 def test_page_ranges_stand_in_where_there_are_no_headings(tmp_path, count, ranges):
     assert tree(read_pages(tmp_path, [prose(page) for page in range(count)])) == ranges
+
+
+def test_headings_that_count_with_the_pages_are_no_page_numbers(tmp_path):
+    pages = [flow((f"Lesson {n}", 15), prose(n), y=60) for n in range(1, 7)]
+    assert tree(read_pages(tmp_path, pages)) == [f"Lesson {n}" for n in range(1, 7)]
+
+
+def test_an_agenda_names_the_part_that_it_lights_up(tmp_path):
+    parts, pages = ("Locks", "Weirs", "Pumps"), [[Text("Canals", 250, 200, 40)]]
+    for part in parts:
+        agenda = [
+            Text(p, 60, 130 + 50 * n, 18, (REGULAR, BOLD)[p == part]) for n, p in enumerate(parts)
+        ]
+        pages.append([Text("Agenda", 40, 60, 28), *agenda])
+        pages.append([Text(f"Oiling {part}", 40, 60, 28), *wrap(prose(part), y=150, size=18)])
+    parse = read_pages(tmp_path, pages, size=(720, 405))
+    assert tree(parse) == [title for part in parts for title in (part, f"  Oiling {part}")]

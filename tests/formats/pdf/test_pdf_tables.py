@@ -71,3 +71,14 @@ def test_a_title_opposite_a_name_heads_the_table(tmp_path):
     parse = read_pages(tmp_path, [flow(prose(1), y=60) + title + table(HEADER + ROWS, y=170)])
     assert tree(parse) == ["Statement of Canal Income"]
     assert rows_of(parse) == READ
+
+
+def test_a_table_of_rising_counts_is_no_table_of_contents(tmp_path):
+    rows = list(
+        zip(
+            ("Tugs", "Yachts", "Punts", "Barges", "Canoes"),
+            ("2", "3", "7", "15", "40"),
+            strict=True,
+        )
+    )
+    assert rows_of(read_pages(tmp_path, [table(rows)])) == [" | ".join(row) for row in rows]

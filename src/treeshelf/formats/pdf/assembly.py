@@ -10,6 +10,7 @@ from treeshelf.formats.pdf.layout.paragraphs import SENTENCE_END, has_room
 from treeshelf.formats.pdf.model import RUNNING_KINDS, Draft, Row, Sheet, same_size
 from treeshelf.formats.pdf.text.typography import Typography
 
+MAX_JOINED_CHARS = 20_000
 MAX_PASSED = 60  # drafts of notes, figures and tables that may stand within a paragraph
 
 
@@ -66,6 +67,8 @@ def _add(
         if unfinished and _is_inset(draft, unfinished.draft) and unfinished.passed < MAX_PASSED:
             unfinished.passed += 1
             return unfinished
+    if len(blocks[index].text) > MAX_JOINED_CHARS:
+        return None
     is_open = draft.kind in RUNNING_KINDS and not SENTENCE_END.search(draft.text[-9:])
     return OpenParagraph(index, draft) if is_open else None
 

@@ -52,7 +52,7 @@ def number_of(text: str) -> Number | None:
             scheme or found["word"].lower(), tuple(found["value"].split(".")), found.end()
         )
     if found := DECIMAL.match(text):
-        return Number("decimal", tuple(found[1].split(".")), found.end())
+        return Number("decimal", tuple(found[1].removesuffix(".0").split(".")), found.end())
     if found := HAN.match(text):
         unit = found[1] or "、"
         scheme = "part" if unit in "部篇编" else "chapter" if unit in "章장" else unit

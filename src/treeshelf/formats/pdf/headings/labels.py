@@ -60,5 +60,8 @@ def _run_in_end(draft: Draft) -> int:
         cut = len(draft.text.partition(draft.lines[1].text)[0]) + draft.lines[1].lead
     while draft.text[cut : cut + 1] in (".", ":", "?"):
         cut += 1
-    is_closed = draft.text[:cut].endswith((".", ":", "?"))
+    opens_sentence = (
+        style.bold and len(draft.text) > cut + 50 and draft.text[cut : cut + 2].lstrip().isupper()
+    )
+    is_closed = opens_sentence or draft.text[:cut].endswith((".", ":", "?"))
     return cut if is_closed and number.end < cut < len(draft.text) - 3 else 0

@@ -172,12 +172,15 @@ def _next_printing(
 
 
 def _levels(listing: list[Entry]) -> Iterator[int]:
-    trail: list[Entry] = []
+    trail: list[tuple[Entry, int]] = []
     for entry in listing:
-        while trail and not _is_under(entry, trail[-1]):
+        while trail and not _is_under(entry, trail[-1][0]):
             trail.pop()
-        trail.append(entry)
-        yield len(trail)
+        number = number_of(entry.title)
+        # "2.1" is no top level, even where its chapter is missing from the list.
+        least = min(len(number.parts), 2) if number else 1
+        trail.append((entry, max(least, trail[-1][1] + 1 if trail else 1)))
+        yield trail[-1][1]
 
 
 def _is_under(entry: Entry, above: Entry) -> bool:

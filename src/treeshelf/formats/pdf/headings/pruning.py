@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections import Counter, defaultdict
+from itertools import takewhile
 from statistics import median
 
 from treeshelf.core.blocks import BlockKind
@@ -28,6 +29,7 @@ def prune(
 ) -> list[Candidate]:
     known = {look_of(d, manuscript.typography) for d in manuscript.headings() if d.printed}
     candidates = _without_front(candidates, known, manuscript, cover)
+    candidates = _without_title_pages(candidates, manuscript)
     candidates = _without_stock_labels(candidates, known, manuscript)
     candidates = _without_list_items(candidates, manuscript)
     if bookmarked:
@@ -54,6 +56,19 @@ def _without_front(
         for c in candidates
         if c not in front or _opens_text(c, start, c.look in used, c in titles, manuscript)
     ]
+
+
+def _without_title_pages(candidates: list[Candidate], manuscript: Manuscript) -> list[Candidate]:
+    """Before the contents come more pages of names and degrees: many large lines, and no text."""
+    front = takewhile(lambda draft: draft.page <= 3 * COVER_PAGES, manuscript)
+    contents = next((draft.page for draft in front if draft.kind is BlockKind.CONTENTS), 0)
+    counts = Counter(c.draft.page for c in candidates if c.draft.page < contents)
+    pages = {
+        p
+        for p, count in counts.items()
+        if count > 2 and not any(map(_is_prose, manuscript.pages[p]))
+    }
+    return [candidate for candidate in candidates if candidate.draft.page not in pages]
 
 
 def _opens_text(

@@ -1,13 +1,16 @@
 """Finds printed tables of contents and reads their entries."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
-from treeshelf.formats.pdf.characters import LETTER
+from treeshelf.formats.pdf.characters import LETTER, letters
 from treeshelf.formats.pdf.layout.cells import LEADER, is_figure
-from treeshelf.formats.pdf.model import Column, Line, Row
-from treeshelf.formats.pdf.numbering import is_label, number_of, page_number
+from treeshelf.formats.pdf.model import Column, Line, Row, Sheet, Style
+from treeshelf.formats.pdf.numbering import is_label, number_of, page_number, without_number
 from treeshelf.formats.pdf.text.rows import join_row
 from treeshelf.formats.pdf.text.typography import Typography
 
@@ -35,7 +38,33 @@ class Contents:
     entries: list[Entry]
 
 
-def find_contents(column: Column, typography: Typography, *, continued: bool) -> list[Contents]:
+class PrintedTitles:
+    """Where the lines that stand out in a document are printed, by how they start."""
+
+    def __init__(self, sheets: Sequence[Sheet], body: Style) -> None:
+        self._sheets, self._body = sheets, body
+
+    def bear_out(self, entries: list[Entry]) -> bool:
+        found = sum(bool(self._pages.get(_opening(e.title), set()) - {e.page}) for e in entries)
+        return found >= 0.4 * len(entries)
+
+    @cached_property
+    def _pages(self) -> dict[str, set[int]]:
+        pages = defaultdict(set)
+        for sheet in self._sheets:
+            for line in sheet.lines:
+                if line.style != self._body or len(line.text) < 50 or line.lead:
+                    pages[_opening(line.text)].add(sheet.page)
+        return pages
+
+
+def _opening(title: str) -> str:
+    return letters(without_number(title[:40]))[:14]
+
+
+def find_contents(
+    column: Column, typography: Typography, titles: PrintedTitles, *, continued: bool
+) -> list[Contents]:
     """`continued` says that the column before ended in contents, so a few entries are enough."""
     rows = column.rows
     folios = {index: folio for index, row in enumerate(rows) if (folio := _folio(row))}
@@ -52,7 +81,9 @@ def find_contents(column: Column, typography: Typography, *, continued: bool) ->
         if _is_contents(rows, run, folios, continued and run[0] < 4):
             start = run[0] - (run[0] > 0 and _opens_entry(rows[run[0] - 1], rows[run[0]]))
             entries = _entries(column, range(start, run[-1] + 1), folios, typography)
-            found.append(Contents(start, run[-1] + 1, entries))
+            # Without leaders it may be a table of counts, which must stay searchable.
+            if _led_rows(rows, run) >= 0.3 * len(run) or continued or titles.bear_out(entries):
+                found.append(Contents(start, run[-1] + 1, entries))
     return found
 
 
@@ -76,8 +107,12 @@ def _add_crowded(rows: list[Row], folios: dict[int, str]) -> None:
             folios[index] = found[1]
 
 
+def _led_rows(rows: list[Row], run: list[int]) -> int:
+    return sum(any(LEADER.search(line.text) for line in rows[index]) for index in run)
+
+
 def _is_contents(rows: list[Row], run: list[int], folios: dict[int, str], continued: bool) -> bool:
-    led = sum(any(LEADER.search(line.text) for line in rows[index]) for index in run)
+    led = _led_rows(rows, run)
     if len(run) < (1 if continued and led else 3 if continued or led else 5):
         return False
     values = [page_number(re.split("[-–]", folios[index])[-1]) or 0 for index in run]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from treeshelf.core.blocks import BlockKind
 from treeshelf.formats.pdf.layout.cells import LEADER, cells_of
 from treeshelf.formats.pdf.layout.columns import columns_of
-from treeshelf.formats.pdf.layout.contents import Entry, find_contents
+from treeshelf.formats.pdf.layout.contents import Entry, PrintedTitles, find_contents
 from treeshelf.formats.pdf.layout.folding import fold_cells
 from treeshelf.formats.pdf.layout.paragraphs import mark_footnotes, paragraphs_of
 from treeshelf.formats.pdf.layout.tables import find_tables, read_table
@@ -18,12 +18,13 @@ def lay_out(sheets: Sequence[Sheet], typography: Typography) -> tuple[list[Draft
     """Everything but the furniture, and the entries of any printed contents."""
     drafts: list[Draft] = []
     entries: list[Entry] = []
+    titles = PrintedTitles(sheets, typography.body)
     for sheet in sheets:
         for column in columns_of(sheet):
             continued = bool(drafts) and drafts[-1].kind is BlockKind.CONTENTS
             found: list[Draft] = []
             position = 0
-            for contents in find_contents(column, typography, continued=continued):
+            for contents in find_contents(column, typography, titles, continued=continued):
                 found += _drafts(column.rows[position : contents.start], column, typography)
                 found.append(_contents_draft(column.rows[contents.start : contents.end], column))
                 entries += contents.entries

@@ -5,10 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 from treeshelf.formats.pdf.model import Line, Row, Sheet, Style
 from treeshelf.formats.pdf.numbering import CAPTION, page_number
 from treeshelf.formats.pdf.text.rows import rows_of
+
+Slot = tuple[bool, int, Style]  # top or bottom, height on the page, and style
 
 EDGE_ROWS = 4  # how many rows deep a header or footer may be
 MARGIN = 0.2  # share of the page's height
@@ -36,6 +39,10 @@ class Edge:
         return self.at_top, round(self.row[0].bottom / 4)
 
     @property
+    def styled_slot(self) -> Slot:
+        return *self.slot, max(self.row, key=lambda line: len(line.text)).style
+
+    @property
     def in_margin(self) -> bool:
         share = self.row[0].bottom / self.sheet.height
         return share < MARGIN if self.at_top else share > 1 - MARGIN
@@ -49,7 +56,8 @@ def take_furniture(sheets: Sequence[Sheet], body: Style) -> None:
     sides = [side for sheet in sheets if not sheet.aside for side in _sides(sheet)]
     edges = [edge for side in sides for edge in side]
     _find_repeats(edges, least=2 if pages <= 4 else 3)
-    slots = _running_slots(edges)
+    _keep_best_folios(edges)
+    slots = _running_slots(edges, body)
     found = [_furniture_of(side, slots, body, pages) for side in sides]
     if sum(len(edge.row) for taken in found for edge in taken) == sum(len(s.lines) for s in sheets):
         return  # pages that are all alike: what repeats is the text itself
@@ -130,37 +138,54 @@ def _mark_neighbours(group: list[tuple[Edge, str | None]], least: int) -> None:
                     edge.folio = whole[1] if whole else number
 
 
-def _running_slots(edges: list[Edge]) -> set[tuple[bool, int, float]]:
-    """Places that hold furniture on most pages. What else stands there is furniture too."""
-    running, used = Counter[tuple[bool, int, float]](), Counter[tuple[bool, int, float]]()
-    for edge in edges:
-        slot = (*edge.slot, edge.row[0].style.size)
-        used[slot] += 1
-        running[slot] += bool(edge.repeats) and edge.in_margin and edge.gap > 0.8
-    return {slot for slot, count in running.items() if count >= 3 and count > 0.5 * used[slot]}
+def _running_slots(edges: list[Edge], body: Style) -> set[Slot]:
+    """Places that often hold furniture. What else stands there in that style is furniture too."""
+    used = Counter(edge.styled_slot for edge in edges)
+    set_off = [edge for edge in edges if edge.in_margin and edge.gap > 0.8]
+    running = Counter(edge.styled_slot for edge in set_off if edge.repeats)
+    return {
+        slot
+        for slot, count in running.items()
+        if count >= 3 and count > (0.5 if slot[2].bold or slot[2] == body else 0.2) * used[slot]
+    }
 
 
-def _furniture_of(
-    side: list[Edge], slots: set[tuple[bool, int, float]], body: Style, pages: int
-) -> list[Edge]:
+def _furniture_of(side: list[Edge], slots: set[Slot], body: Style, pages: int) -> list[Edge]:
     """The outermost rows that recur, as far in as they are set off from the text."""
     count = 0
     for index, edge in enumerate(side):
-        size = max(line.style.size for line in edge.row)
         everywhere = edge.repeats > 0.6 * pages
-        bare = index == 0 and edge.gap > 1 and FOLIO.fullmatch(edge.text)
-        if size > 1.2 * body.size and not (edge.folio and bare) and not (everywhere and pages > 4):
-            edge.row = [line for line in edge.row if line.text == edge.folio]  # beside a title
+        number = FOLIO.fullmatch(edge.text)
+        if not (number and edge.folio) and _is_title(edge, body, pages):
+            edge.row = [line for line in edge.row if line.text == edge.folio]  # beside the title
             return [*side[:count], edge] if edge.row else side[:count]
-        if CAPTION.match(edge.text) and not edge.folio and not everywhere:
+        is_alone = index == 0 and edge.gap > (0.4 if edge.sheet.scanned else 1)
+        if number and is_alone and (edge.in_margin or not edge.at_top) and not edge.repeats:
+            edge.folio = number[1] if edge.in_margin else None
+        elif not edge.repeats and edge.styled_slot not in slots:
             break
-        if bare and (edge.in_margin or not edge.at_top) and not edge.repeats:
-            edge.folio = bare[1] if edge.in_margin else None
-        elif not edge.repeats and (*edge.slot, edge.row[0].style.size) not in slots:
-            break
-        if edge.gap > 0.8 or everywhere or FOLIO.fullmatch(edge.text):
+        if edge.gap > 0.8 or everywhere or number:
             count = index + 1
     return side[:count]
+
+
+def _is_title(edge: Edge, body: Style, pages: int) -> bool:
+    """Slides and tables repeat their titles, and "Chapter 3" may well stand on page 3."""
+    size = max(line.style.size for line in edge.row) / body.size
+    if size > 1.2:
+        return bool(edge.folio) or edge.repeats <= max(4, 0.6 * pages)
+    is_rare = not edge.folio and edge.repeats < 0.3 * pages
+    return is_rare and (size > 1.07 or bool(CAPTION.match(edge.text)))
+
+
+def _keep_best_folios(edges: list[Edge]) -> None:
+    """Footnotes and exercises can keep step with the pages for a while too."""
+    numbered = sorted((edge for edge in edges if edge.folio), key=attrgetter("repeats"))
+    best = {edge.sheet: edge for edge in numbered}
+    for edge in numbered:
+        rival = best[edge.sheet]
+        if edge.folio != rival.folio and 2 * edge.repeats < rival.repeats:
+            edge.folio, edge.repeats = None, 0
 
 
 def _take_stamps(sheets: Sequence[Sheet], pages: int) -> None:

@@ -169,7 +169,7 @@ def _opens_item(above: Line, line: Line, column: Column) -> bool:
         bool(SENTENCE_END.search(above.text[-9:]))
         or has_room(above, line, column.right)
         or (line.left < above.left - 0.8 * line.style.size and bool(MARKER.match(text)))
-        or (line.style.bold and bool(number and len(number.parts) > 1))
+        or (line.style.bold and bool(number and (len(number.parts) > 1 or number_of(above.text))))
     )
 
 
