@@ -1,0 +1,75 @@
+/** Reads that several features share. Keys start with "library", or with "document" and its id. */
+import { queryOptions } from "@tanstack/react-query";
+import { api, reply } from "./client";
+import type { Doc, TreeNode } from "./types";
+
+export const inDocument = (doc_id: string) => ({ params: { path: { doc_id } } });
+export const atNode = (node_id: string) => ({ params: { path: { node_id } } });
+
+export const statusQuery = queryOptions({
+  queryKey: ["library", "status"],
+  queryFn: () => reply(api.GET("/api/status")),
+});
+
+export const settingsQuery = queryOptions({
+  queryKey: ["library", "settings"],
+  queryFn: () => reply(api.GET("/api/settings")),
+});
+
+export const documentsQuery = queryOptions({
+  queryKey: ["library", "documents"],
+  queryFn: async (): Promise<Doc[]> => {
+    const params = { query: { navigation: false } };
+    return (await reply(api.GET("/api/library", { params }))).documents;
+  },
+});
+
+export const activeQuery = queryOptions({
+  queryKey: ["library", "active"],
+  queryFn: async () => {
+    const { documents } = await reply(api.GET("/api/library/active"));
+    return documents.map((entry) => entry.id);
+  },
+});
+
+export const modelsQuery = queryOptions({
+  queryKey: ["models"],
+  queryFn: () => reply(api.GET("/api/librarian/setup")),
+});
+
+export const documentQuery = (doc_id: string) =>
+  queryOptions({
+    queryKey: ["document", doc_id],
+    queryFn: (): Promise<Doc> => {
+      const params = { path: { doc_id }, query: { chunks: false } };
+      return reply(api.GET("/api/documents/{doc_id}", { params }));
+    },
+  });
+
+export const outlineQuery = (docId: string) =>
+  queryOptions({
+    queryKey: ["document", docId, "outline"],
+    queryFn: () => reply(api.GET("/api/documents/{doc_id}/outline", inDocument(docId))),
+  });
+
+export const pagesQuery = (docId: string) =>
+  queryOptions({
+    queryKey: ["document", docId, "pages"],
+    queryFn: () => reply(api.GET("/api/documents/{doc_id}/pages", inDocument(docId))),
+  });
+
+export const contentsQuery = (
+  docId: string,
+  node_id: string,
+  query: { page?: number; direct?: boolean },
+) =>
+  queryOptions({
+    queryKey: ["document", docId, "contents", node_id, query],
+    queryFn: (): Promise<TreeNode[]> =>
+      reply(api.GET("/api/nodes/{node_id}/contents", { params: { path: { node_id }, query } })),
+  });
+
+export const sourcesQuery = queryOptions({
+  queryKey: ["library", "sources"],
+  queryFn: () => reply(api.GET("/api/sources")),
+});

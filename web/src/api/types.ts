@@ -1,0 +1,30 @@
+import type { components } from "./schema";
+
+/** The server sends every field, also those that the schema calls optional for having a default. */
+export type Complete<T> = T extends object ? { [K in keyof T]-?: Complete<T[K]> } : T;
+
+export type Schema<Name extends keyof components["schemas"]> = Complete<
+  components["schemas"][Name]
+>;
+
+export type Doc = Schema<"Document">;
+export type Section = Schema<"Section">;
+export type Passage = Schema<"Passage">;
+export type Location = Schema<"Location">;
+export type Page = Schema<"Page">;
+export type Hit = Schema<"Hit">;
+export type TreeNode = Section | Passage;
+
+export const isPassage = (node: TreeNode): node is Passage => "chunk_id" in node;
+
+export const idOf = (node: TreeNode) => (isPassage(node) ? node.chunk_id : node.id);
+
+export function locationsOf(node: TreeNode): Location[] {
+  if (isPassage(node)) return node.locations;
+  return node.location ? [node.location] : [];
+}
+
+export const isImporting = (doc: Doc) =>
+  doc.status === "pending" || doc.status === "processing" || doc.source.state === "syncing";
+
+export const hasPageImages = (doc: Doc) => doc.doc_format === "pdf" || doc.doc_format === "image";

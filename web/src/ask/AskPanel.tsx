@@ -1,0 +1,80 @@
+import { useQuery } from "@tanstack/react-query";
+import { SquarePen } from "lucide-react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { go, place } from "../app/navigation";
+import { Button, IconButton } from "../ui/Button";
+import { Panel } from "../ui/Panel";
+import { Failure, Loaded, Spinner } from "../ui/states";
+import { Answer, AnswerText, Steps } from "./Answer";
+import { ask, conversationQuery, type LiveTurn, liveTurn } from "./asking";
+import { Composer } from "./Composer";
+import { Conversations } from "./Conversations";
+
+function Turn({ question, children }: { question: string; children: ReactNode }) {
+  return (
+    <article className="scroll-mt-2 space-y-2.5">
+      <h3 dir="auto" className="ml-auto w-fit max-w-[88%] rounded-xl bg-ink/6 px-3 py-2 whitespace-pre-wrap wrap-anywhere">
+        {question}
+      </h3>
+      {children}
+    </article>
+  );
+}
+
+function Live({ question, steps, text, error }: LiveTurn) {
+  return (
+    <Turn question={question}>
+      <div aria-busy={!error} className="space-y-2.5">
+        <Steps steps={steps} open />
+        {text && <AnswerText text={text} citations={[]} />}
+      </div>
+      <Failure error={error ?? null} />
+      {error ? (
+        <Button onClick={() => ask(question)}>Ask again</Button>
+      ) : (
+        <p className="caption flex items-center gap-2">
+          <Spinner />
+          Working…
+        </p>
+      )}
+    </Turn>
+  );
+}
+
+export function AskPanel() {
+  const { chat } = place.useValue();
+  const running = liveTurn.useValue();
+  const live = running && running.chat === chat ? running : undefined;
+  const conversation = useQuery({ ...conversationQuery(chat ?? ""), enabled: !!chat });
+  const log = useRef<HTMLDivElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the latest turn is kept in view as it grows
+  useLayoutEffect(() => {
+    log.current?.querySelector("article:last-of-type")?.scrollIntoView({ block: "start" });
+  }, [conversation.data, live]);
+
+  function startAfresh() {
+    live?.stop();
+    go({ chat: undefined });
+  }
+  const tools = (chat || live) && <IconButton label="New conversation" icon={SquarePen} onClick={startAfresh} />;
+  return (
+    <Panel title="Ask" tools={tools}>
+      <div ref={log} role="log" aria-label="Conversation" tabIndex={0} className="relative flex-1 space-y-6 overflow-y-auto px-4 pb-4">
+        {!chat && !live && <Conversations />}
+        {chat && (
+          <Loaded query={conversation}>
+            {({ turns }) =>
+              turns.map((turn, index) => (
+                <Turn key={index} question={turn.question}>
+                  <Answer result={turn.result} />
+                </Turn>
+              ))
+            }
+          </Loaded>
+        )}
+        {live && <Live {...live} />}
+      </div>
+      <Composer />
+    </Panel>
+  );
+}

@@ -1,0 +1,44 @@
+import { useQuery } from "@tanstack/react-query";
+import { ArrowUp, Square } from "lucide-react";
+import { type SyntheticEvent, useState } from "react";
+import { activeQuery } from "../api/queries";
+import { narrow } from "../app/navigation";
+import { count } from "../text/format";
+import { IconButton } from "../ui/Button";
+import { ask, liveTurn } from "./asking";
+
+export function Composer() {
+  const [typed, setTyped] = useState("");
+  const turn = liveTurn.useValue();
+  const checked = useQuery(activeQuery).data?.length;
+  const isBusy = turn && !turn.error;
+  function send(event: SyntheticEvent) {
+    event.preventDefault();
+    if (isBusy || !typed.trim()) return;
+    ask(typed.trim());
+    setTyped("");
+  }
+  return (
+    <form onSubmit={send} className="card m-3 mt-0 border-edge/70 has-[textarea:focus]:border-accent">
+      <textarea
+        aria-label="Your question"
+        placeholder="Ask a question"
+        autoFocus={!narrow.get()}
+        dir="auto"
+        rows={2}
+        value={typed}
+        onChange={(event) => setTyped(event.target.value)}
+        onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && send(event)}
+        className="block field-sizing-content max-h-40 w-full resize-none px-3 pt-2.5 outline-none pointer-coarse:text-base"
+      />
+      <div className="flex items-center justify-between p-1.5 pl-3">
+        <p className="caption">{checked ? count(checked, "checked source") : "Whole library"}</p>
+        {isBusy ? (
+          <IconButton key="stop" label="Stop" icon={Square} onClick={turn.stop} />
+        ) : (
+          <IconButton label="Send" icon={ArrowUp} look="primary" type="submit" className="w-8" disabled={!typed.trim()} />
+        )}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,82 @@
+import { useQuery } from "@tanstack/react-query";
+import { Folder, RefreshCw, Unlink } from "lucide-react";
+import { useMemo } from "react";
+import { refreshLibrary } from "../api/cache";
+import { api, reply } from "../api/client";
+import { sourcesQuery } from "../api/queries";
+import type { Doc, Schema } from "../api/types";
+import { useMayWrite } from "../app/access";
+import { ago, count } from "../text/format";
+import { Button, IconButton } from "../ui/Button";
+import { openForm } from "../ui/form";
+import { LongList } from "../ui/LongList";
+import { Failure } from "../ui/states";
+import { attempt } from "../ui/toasts";
+import { DocumentEntry, SourceState } from "./DocumentEntry";
+import { Entry } from "./Entry";
+import { announce, refreshSource } from "./rereading";
+
+type SourceFolder = Schema<"SourceFolder">;
+
+const syncAll = async () => announce(await reply(api.POST("/api/sources/sync")), "Checking every source for changes");
+
+const forget = (folder: SourceFolder) =>
+  openForm({
+    title: `Stop following ${folder.library_path}?`,
+    submit: "Stop following",
+    fields: <p>Its documents stay in the library. New files in it will no longer be added.</p>,
+    async onSubmit() {
+      await api.DELETE("/api/sources/{folder_id}", { params: { path: { folder_id: folder.id } } });
+      await refreshLibrary();
+    },
+  });
+
+function FolderEntry({ folder }: { folder: SourceFolder }) {
+  const name = folder.library_path;
+  const details = [
+    count(folder.document_count, "document"),
+    folder.watched && "watched",
+    folder.synced_at && ago(folder.synced_at),
+    folder.type === "local" ? folder.uri : "Google Drive",
+  ];
+  return (
+    <Entry icon={<Folder aria-hidden />} title={name} detail={details.filter(Boolean).join(" · ")} error={folder.error}>
+      <SourceState state={folder.state} />
+      {useMayWrite() && (
+        <>
+          <IconButton label={`Refresh ${name}`} icon={RefreshCw} onClick={() => attempt(() => refreshSource(folder.id))} />
+          <IconButton label={`Stop following ${name}`} icon={Unlink} onClick={() => forget(folder)} />
+        </>
+      )}
+    </Entry>
+  );
+}
+
+export function Sources({ documents }: { documents: Doc[] }) {
+  const sources = useQuery(sourcesQuery);
+  const folders = sources.data?.folders ?? [];
+  const latest = useMemo(() => documents.toSorted((a, b) => b.created_at - a.created_at), [documents]);
+  const writes = useMayWrite();
+  return (
+    <div className="space-y-6">
+      <Failure error={sources.error} />
+      <section>
+        <div className="flex h-8 items-center justify-between">
+          <h2 className="font-semibold">Documents</h2>
+          {writes && (
+            <Button look="quiet" icon={RefreshCw} onClick={() => attempt(syncAll)}>
+              Refresh all
+            </Button>
+          )}
+        </div>
+        <LongList label="Documents" items={latest} row={(doc) => <DocumentEntry key={doc.id} doc={doc} />} />
+      </section>
+      {folders.length > 0 && (
+        <section>
+          <h2 className="font-semibold">Followed folders</h2>
+          <LongList label="Followed folders" items={folders} row={(each) => <FolderEntry key={each.id} folder={each} />} />
+        </section>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,70 @@
+/** The menus of documents and folders. */
+import { Download, FileDown, FolderInput, Pencil, RefreshCw, ScanText, Search, Trash } from "lucide-react";
+import { addresses } from "../api/addresses";
+import type { Doc } from "../api/types";
+import { noteAction, renameNode } from "../edit/nodeActions";
+import { searchWithin } from "../search/scope";
+import { Input, openForm } from "../ui/form";
+import type { Actions } from "../ui/menu";
+import { isRefreshable, readAgain, refreshSource } from "./rereading";
+import { moveDocument, moveFolder, removeDocuments } from "./shelving";
+
+function download(href: string) {
+  Object.assign(document.createElement("a"), { href, download: "" }).click();
+}
+
+const choosePath = (doc: Doc) =>
+  openForm({
+    title: "Move the document",
+    submit: "Move",
+    fields: (
+      <Input
+        label="Path in the library"
+        name="path"
+        defaultValue={doc.library_path}
+        hint="Separate folders with /. The file itself stays where it is."
+        required
+      />
+    ),
+    onSubmit: (value) => moveDocument(doc, value("path")),
+  });
+
+export const renameFolder = (path: string) =>
+  openForm({
+    title: "Rename or move the folder",
+    submit: "Save",
+    fields: <Input label="Path" name="path" defaultValue={path} hint="Separate folders with /." />,
+    onSubmit: (value) => moveFolder(path, value("path")),
+  });
+
+export const folderActions = (path: string, documents: Doc[]): Actions => [
+  [
+    { label: "Search this folder", icon: Search, onlyReads: true, run: () => searchWithin("folder", path) },
+    { label: "Rename or move…", icon: FolderInput, run: () => renameFolder(path) },
+  ],
+  [{ label: "Delete", icon: Trash, run: () => removeDocuments(documents) }],
+];
+
+export function documentActions(doc: Doc): Actions {
+  const isRead = doc.page_count > 0;
+  const exportAs = (label: string, format: "markdown" | "treelisty") =>
+    isRead && { label, icon: FileDown, onlyReads: true, run: () => download(addresses.export(format, doc.id)) };
+  return [
+    [
+      isRead && { label: "Search this document", icon: Search, onlyReads: true, run: () => searchWithin("doc", doc.id) },
+      isRead && { label: "Rename…", icon: Pencil, run: () => renameNode(doc.id, doc.id, doc.title) },
+      { label: "Move…", icon: FolderInput, run: () => choosePath(doc) },
+      isRead && noteAction(doc.id, doc.id),
+    ],
+    [
+      isRefreshable(doc) && { label: "Refresh from its source", icon: RefreshCw, run: () => refreshSource(doc.id) },
+      { label: "Read again…", icon: ScanText, run: () => readAgain(doc) },
+    ],
+    [
+      { label: "Download the original", icon: Download, onlyReads: true, run: () => download(addresses.original(doc.id)) },
+      exportAs("Export as Markdown", "markdown"),
+      exportAs("Export for TreeListy", "treelisty"),
+    ],
+    [{ label: "Delete", icon: Trash, run: () => removeDocuments([doc]) }],
+  ];
+}

@@ -1,0 +1,27 @@
+import { go } from "../app/navigation";
+
+export const SEARCH_BOX_ID = "search-box";
+
+type Kind = "doc" | "folder" | "section";
+
+/** As the address holds it. With none, the checked sources are searched, or else everything. */
+export const scopeOf = (kind: Kind, value: string) => `${kind}:${value}`;
+
+export function scopeParameters(scope = "") {
+  const [kind, value] = [scope.split(":", 1)[0], scope.slice(scope.indexOf(":") + 1)];
+  if (kind === "doc") return { doc_id: [value] };
+  if (kind === "folder") return { folder: value };
+  if (kind === "section") return { section_id: value };
+  return kind === "all" ? {} : { session_id: "default" };
+}
+
+export function focusSearch() {
+  const box = document.getElementById(SEARCH_BOX_ID) as HTMLInputElement;
+  box.focus();
+  box.select();
+}
+
+export function searchWithin(kind: Kind, value: string) {
+  go({ scope: scopeOf(kind, value), panel: "search" });
+  focusSearch();
+}

@@ -1,0 +1,114 @@
+import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
+import { SearchX } from "lucide-react";
+import { useRef, useState } from "react";
+import type { Doc } from "../api/types";
+import { narrow } from "../app/navigation";
+import { openMenu } from "../ui/menu";
+import { Empty, Loading } from "../ui/states";
+import { mediaStore } from "../ui/store";
+import { actionsOf, jumpTo } from "./commands";
+import { onTreeKey } from "./keys";
+import type { Row } from "./rows";
+import { reading } from "./state";
+import { rowId, TreeRow } from "./TreeRow";
+import { useDragging } from "./useDragging";
+import { useRows } from "./useRows";
+import { useSeeking } from "./useSeeking";
+
+const ROW_PX = mediaStore("(pointer: coarse)").get() ? 40 : 28;
+
+/** Only the rows in view are drawn. The tree keeps the focus and names its active row. */
+export function Tree({ documents, active }: { documents: Doc[]; active: Set<string> }) {
+  const { rows, toggle, text, busy, remark } = useRows(documents);
+  const tree = useRef<HTMLDivElement>(null);
+  const [focus, setFocus] = useState({ key: "", index: 0 });
+  const indexOf = (key?: string | null) => rows.findIndex((row) => row.item.key === key);
+  // When the active row goes, the one that takes its place is active.
+  const found = indexOf(focus.key);
+  const at = found < 0 ? Math.min(focus.index, rows.length - 1) : found;
+
+  const spot = reading.useValue();
+  const current = [spot?.passageId, spot?.sectionId, spot?.docId].map(indexOf).find((n) => n >= 0);
+
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => tree.current,
+    estimateSize: () => ROW_PX,
+    overscan: 10,
+    paddingEnd: ROW_PX,
+    scrollPaddingStart: ROW_PX,
+    scrollPaddingEnd: ROW_PX,
+    rangeExtractor: (range) =>
+      [...new Set([...defaultRangeExtractor(range), Math.max(0, at)])].sort((a, b) => a - b),
+  });
+
+  function moveTo(wanted: number) {
+    const index = Math.max(0, Math.min(wanted, rows.length - 1));
+    setFocus({ key: rows[index]?.item.key ?? "", index });
+    list.scrollToIndex(index);
+  }
+  function choose(row: Row) {
+    const { kind, children } = row.item;
+    const isFold = kind === "folder" || kind === "passages";
+    const opens = kind === "document" && !row.open && !narrow.get();
+    if (children && (isFold || opens)) toggle(row);
+    jumpTo(row.item);
+  }
+  function showMenu(row: Row, where?: Parameters<typeof openMenu>[1]) {
+    tree.current?.focus();
+    setFocus({ key: row.item.key, index: rows.indexOf(row) });
+    openMenu(actionsOf(row), where ?? (document.getElementById(rowId(row)) as Element));
+  }
+
+  useSeeking(documents, rows, (index, asked) => {
+    if (asked) tree.current?.focus();
+    moveTo(index);
+  });
+  const dragging = useDragging();
+
+  return (
+    <>
+      {!rows.length && (busy ? <Loading /> : <Empty icon={SearchX} title="Nothing matches" />)}
+      <div
+        ref={tree}
+        role="tree"
+        aria-label="Library"
+        aria-activedescendant={rows[at] && rowId(rows[at])}
+        aria-busy={busy}
+        hidden={!rows.length}
+        tabIndex={0}
+        onKeyDown={(event) => onTreeKey(event, rows, at, { moveTo, toggle, choose, showMenu })}
+        className="group/tree min-h-0 flex-1 overflow-y-auto outline-none"
+      >
+        <div className="relative" style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map(({ index, start }) => {
+            const row = rows[index] as Row;
+            return (
+              <TreeRow
+                key={row.item.key}
+                row={row}
+                current={index === current}
+                focused={index === at}
+                active={active}
+                filter={text}
+                style={{ top: start, height: ROW_PX }}
+                onOpenOrClose={() => toggle(row)}
+                onMenu={(button) => showMenu(row, button)}
+                onClick={() => {
+                  setFocus({ key: row.item.key, index });
+                  choose(row);
+                }}
+                onContextMenu={(event) => {
+                  event.preventDefault();
+                  showMenu(row, { x: event.clientX, y: event.clientY });
+                }}
+                {...dragging(row)}
+              />
+            );
+          })}
+        </div>
+      </div>
+      {remark && <p className="caption border-t px-4 py-2">{remark}</p>}
+    </>
+  );
+}

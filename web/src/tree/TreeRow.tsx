@@ -1,0 +1,156 @@
+import {
+  ChevronRight,
+  CircleAlert,
+  Ellipsis,
+  GitCompareArrows,
+  type LucideIcon,
+  Trash,
+} from "lucide-react";
+import type { ComponentProps, MouseEvent } from "react";
+import { type Doc, isImporting } from "../api/types";
+import { mayWrite } from "../app/access";
+import { FormatIcon } from "../library/FormatIcon";
+import { count } from "../text/format";
+import { Marked } from "../text/Marked";
+import { quoteSpan } from "../text/spans";
+import { Spinner } from "../ui/states";
+import { attempt } from "../ui/toasts";
+import { documentsOf, remove, toggleActive } from "./commands";
+import type { Row } from "./rows";
+
+type Props = ComponentProps<"div"> & {
+  row: Row;
+  current: boolean;
+  focused: boolean;
+  active: Set<string>;
+  filter: string;
+  onOpenOrClose: () => void;
+  onMenu: (at: Element) => void;
+};
+
+const INDENT_PX = 14;
+const DEEPEST_INDENT = 12;
+const LABELS = {
+  folder: "font-medium",
+  document: "",
+  section: "",
+  passages: "text-xs text-soft",
+  passage: "font-serif text-xs text-soft",
+  message: "text-xs text-soft",
+};
+
+export const rowId = (row: Row) => `row-${encodeURIComponent(row.item.key)}`;
+
+function describe(doc: Doc) {
+  if (isImporting(doc)) return "Importing";
+  if (doc.error) return `Failed: ${doc.error}`;
+  const conflicts = doc.conflict_count ? `, ${count(doc.conflict_count, "conflict")}` : "";
+  return `Ready, ${count(doc.chunk_count, "passage")}${conflicts}`;
+}
+
+function StatusIcon({ doc }: { doc: Doc }) {
+  if (isImporting(doc)) return <Spinner />;
+  if (doc.error) return <CircleAlert aria-hidden className="text-danger" />;
+  if (doc.conflict_count) return <GitCompareArrows aria-hidden className="text-warn" />;
+  return <FormatIcon format={doc.doc_format} />;
+}
+
+function RowButton(props: { label: string; icon: LucideIcon; run: (at: Element) => unknown }) {
+  function onClick(event: MouseEvent) {
+    event.stopPropagation();
+    attempt(() => props.run(event.currentTarget));
+  }
+  return (
+    <button
+      type="button"
+      tabIndex={-1}
+      aria-label={props.label}
+      title={props.label}
+      onClick={onClick}
+      className="grid size-6 place-items-center rounded text-soft hover:bg-ink/10 hover:text-ink"
+    >
+      <props.icon aria-hidden />
+    </button>
+  );
+}
+
+export function TreeRow(props: Props) {
+  const { row, current, focused, active, filter, onOpenOrClose, onMenu, ...rest } = props;
+  const { item } = row;
+  const documents = documentsOf(item);
+  const doc = item.kind === "document" ? item.doc : undefined;
+  const checked = documents.filter((each) => active.has(each.id)).length;
+  const checkState = checked === documents.length || (checked > 0 && "mixed");
+  const about = doc ? describe(doc) : item.folder && count(documents.length, "document");
+  const figure = doc ? doc.chunk_count : documents.length;
+  const match = quoteSpan(item.label, filter);
+  const hasTools = documents.length > 0 || (!!item.node && mayWrite());
+
+  return (
+    // biome-ignore lint/a11y/useFocusableInteractive: the tree has the focus and names its active row
+    <div
+      id={rowId(row)}
+      role="treeitem"
+      aria-label={item.label}
+      aria-description={about}
+      aria-level={row.depth + 1}
+      aria-posinset={row.index + 1}
+      aria-setsize={row.siblings.length}
+      aria-expanded={item.children ? row.open : undefined}
+      aria-current={current ? "location" : undefined}
+      aria-checked={documents.length ? checkState : undefined}
+      data-focused={focused || undefined}
+      title={doc ? `${item.label}\n${doc.filename}\n${about}` : item.label}
+      className={`group absolute inset-x-1.5 flex cursor-pointer items-center gap-1.5 rounded-md pr-1.5 -outline-offset-2 outline-accent select-none data-focused:group-focus-visible/tree:outline-2 data-[drop=after]:shadow-[inset_0_-2px_var(--color-accent)] data-[drop=before]:shadow-[inset_0_2px_var(--color-accent)] data-[drop=inside]:outline-2 ${current ? "bg-tint text-accent" : "hover:bg-ink/5"}`}
+      {...rest}
+      style={{ ...rest.style, paddingLeft: Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX }}
+    >
+      <span
+        aria-hidden
+        className="-mr-1.5 grid h-full w-6 shrink-0 place-items-center text-soft pointer-coarse:w-8"
+        onClick={(event) => {
+          if (!item.children) return;
+          event.stopPropagation();
+          onOpenOrClose();
+        }}
+      >
+        {item.children && <ChevronRight className={`size-3.5 ${row.open ? "rotate-90" : ""}`} />}
+      </span>
+      {doc && <StatusIcon doc={doc} />}
+      <bdi
+        className={`min-w-0 flex-1 truncate text-left ${LABELS[item.kind]} ${item.node?.excluded ? "line-through" : ""}`}
+      >
+        <Marked text={item.label} spans={match ? [match] : []} />
+      </bdi>
+      {item.node?.edited && <span title="Edited" className="size-1.5 rounded-full bg-accent" />}
+      {figure > 0 && (
+        <span className="caption tabular-nums group-hover:hidden">{figure.toLocaleString()}</span>
+      )}
+      {hasTools && (
+        <span className="hidden group-hover:flex pointer-coarse:flex">
+          {doc && mayWrite() && (
+            <span className="pointer-coarse:hidden">
+              <RowButton label="Delete" icon={Trash} run={() => remove(item)} />
+            </span>
+          )}
+          <RowButton label="Actions" icon={Ellipsis} run={onMenu} />
+        </span>
+      )}
+      {documents.length > 0 && (
+        <input
+          type="checkbox"
+          tabIndex={-1}
+          aria-label={`Search ${item.label}`}
+          title="Search and ask only the checked sources"
+          checked={checkState === true}
+          ref={(box) => {
+            if (box) box.indeterminate = checkState === "mixed";
+          }}
+          onClick={(event) => event.stopPropagation()}
+          onChange={() => attempt(() => toggleActive(item))}
+          className={`size-3.5 shrink-0 cursor-pointer pointer-coarse:size-4 ${checked ? "" : "opacity-40 group-hover:opacity-100"}`}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,36 @@
+import type { Doc, Schema } from "../api/types";
+import { folderItems, type Item, shelve } from "./items";
+
+type Match = Schema<"NodeMatch">;
+
+/** The documents whose title or path holds `text`, and the way down to each matching node. */
+export function filteredItems(documents: Doc[], text: string, matches: Match[]): Item[] {
+  const wanted = text.toLowerCase();
+  const byId = new Map(documents.map((doc) => [doc.id, doc]));
+  const children = new Map<string, Item[]>();
+
+  function attach(parentKey: string, item: Item) {
+    const siblings = children.get(parentKey) ?? [];
+    children.set(parentKey, siblings);
+    if (!siblings.some((each) => each.key === item.key)) siblings.push(item);
+  }
+  function inside(key: string): Item["children"] {
+    const items = children.get(key);
+    return items && (() => items.map((item) => ({ ...item, children: inside(item.key) })));
+  }
+
+  for (const match of matches) {
+    const doc = byId.get(match.doc_id);
+    let parentKey = match.doc_id;
+    for (const { id, title } of match.ancestors) {
+      attach(parentKey, { key: id, kind: "section", label: title, doc });
+      parentKey = id;
+    }
+    const { id: key, kind, text: label, page_num: page } = match;
+    attach(parentKey, { key, kind, label, page, doc });
+  }
+  const kept = documents.filter(
+    (doc) => children.has(doc.id) || `${doc.title}\n${doc.library_path}`.toLowerCase().includes(wanted),
+  );
+  return folderItems(shelve(kept), (doc) => inside(doc.id));
+}

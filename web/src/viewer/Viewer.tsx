@@ -1,0 +1,45 @@
+import { useQuery } from "@tanstack/react-query";
+import { FileX } from "lucide-react";
+import { documentQuery, pagesQuery } from "../api/queries";
+import { type Doc, isImporting } from "../api/types";
+import { mayWrite } from "../app/access";
+import { readAgain } from "../library/rereading";
+import { removeDocuments } from "../library/shelving";
+import { Button } from "../ui/Button";
+import { Empty, Loaded, Loading } from "../ui/states";
+import { attempt } from "../ui/toasts";
+import { Reader } from "./Reader";
+import { TitleBar } from "./TitleBar";
+
+function Unread({ doc }: { doc: Doc }) {
+  return (
+    <>
+      <TitleBar doc={doc} />
+      {isImporting(doc) ? (
+        <Loading>Reading {doc.filename}…</Loading>
+      ) : (
+        <Empty icon={FileX} title="This file could not be read">
+          <p className="wrap-anywhere">{doc.error}</p>
+          <div hidden={!mayWrite()} className="flex justify-center gap-2 text-ink">
+            <Button onClick={() => readAgain(doc)}>Read again…</Button>
+            <Button onClick={() => attempt(() => removeDocuments([doc]))}>Delete</Button>
+          </div>
+        </Empty>
+      )}
+    </>
+  );
+}
+
+export function Viewer({ docId }: { docId: string }) {
+  const document = useQuery(documentQuery(docId));
+  const pagesRead = useQuery(pagesQuery(docId));
+  return (
+    <Loaded query={document}>
+      {(doc) => (
+        <Loaded query={pagesRead}>
+          {(pages) => (pages.length ? <Reader doc={doc} pages={pages} /> : <Unread doc={doc} />)}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
