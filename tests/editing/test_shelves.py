@@ -1,4 +1,5 @@
 import io
+
 import pytest
 from support.trees import add_text, found, passage
 

@@ -31,7 +31,9 @@ Overlap = Annotated[
 
 def add(
     context: typer.Context,
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files and folders.")],
+    sources: Annotated[
+        list[str], typer.Argument(metavar="SOURCE...", help="Files, folders and URLs.")
+    ],
     embed: Embed = None,
     ocr: Annotated[bool, typer.Option("--ocr/--no-ocr", help="Read scanned pages.")] = True,
     force_ocr: Annotated[bool, typer.Option("--force-ocr", help="OCR every page.")] = False,

@@ -33,4 +33,6 @@ def settings(
 def _shown(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, tuple):
+        return ",".join(value)
     return "" if value is None else str(value)

@@ -6,6 +6,7 @@ from treeshelf.core.errors import InvalidRequestError
 from treeshelf.core.text import storable
 
 MAX_PATH_CHARS = 2_000
+_MOST_NAME_CHARS = 200
 
 
 def path_parts(path: str) -> list[str]:
@@ -24,6 +25,14 @@ def clean_path(path: str) -> str:
     if len(cleaned) > MAX_PATH_CHARS:
         raise InvalidRequestError(f"A path may have {MAX_PATH_CHARS:,} characters. Shorten it.")
     return cleaned
+
+
+def one_name(text: str, fallback: str) -> str:
+    """Any text, such as a title, as one name in a path."""
+    name = "".join(path_parts(text.replace("/", "-").replace("\\", "-").lstrip(". \t")))
+    if len(name) > _MOST_NAME_CHARS:  # the end is kept for its suffix
+        name = f"{name[: _MOST_NAME_CHARS - 20]}…{name[-19:]}"
+    return name or fallback
 
 
 def file_name(library_path: str) -> str:

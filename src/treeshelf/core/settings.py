@@ -9,6 +9,7 @@ OcrEngine = Literal["auto", "rapidocr", "tesseract", "vision_llm"]
 
 MIN_PASSAGE_TOKENS = 32
 MAX_PASSAGE_TOKENS = 8_000
+_MINUTES_A_YEAR = 525_600
 
 
 def _check_passages(tokens: int | None, overlap: float | None) -> None:
@@ -33,9 +34,15 @@ class Settings:
     reranker_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     ocr_engine: OcrEngine = "auto"
     ocr_language: str | None = None
+    ignore: tuple[str, ...] = ()  # what folders leave out, as in `.gitignore`
+    sync_minutes: float = 0  # between a running server's syncs; 0 is never
 
     def __post_init__(self) -> None:
         _check_passages(self.passage_tokens, self.overlap)
+        if not 0 <= self.sync_minutes <= _MINUTES_A_YEAR:
+            raise InvalidRequestError(
+                f"sync_minutes is {self.sync_minutes}. Give minutes, such as 30, or 0 for never."
+            )
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +58,8 @@ class ImportOptions:
     password: str | None = None
     passage_tokens: int | None = None
     overlap: float | None = None
+    title: str | None = None  # of a paste or a recording
+    trusted: bool = False  # a URL from this machine's user, which may lead to a private address
 
     def __post_init__(self) -> None:
         _check_passages(self.passage_tokens, self.overlap)
@@ -66,6 +75,7 @@ class ImportOptions:
             ocr_engine=self.ocr_engine or earlier.ocr_engine,
             ocr_language=self.ocr_language or earlier.ocr_language,
             password=self.password or earlier.password,
+            title=self.title or earlier.title,
             passage_tokens=self.passage_tokens or earlier.passage_tokens,
             overlap=earlier.overlap if self.overlap is None else self.overlap,
         )

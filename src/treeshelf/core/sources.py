@@ -1,11 +1,32 @@
 """What a source hands to the import pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import Any, Literal, Protocol
 
-from treeshelf.core.documents import SourceType
+from treeshelf.core.documents import SourceState, SourceType
+from treeshelf.core.settings import ImportOptions
+
+FolderType = Literal["local", "google-drive"]
+
+EVERY_URI = ("",)
+"""As `Listing.held`: nothing may be taken for deleted."""
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFolder:
+    """A folder, on this machine or in Drive, that a sync follows."""
+
+    id: str
+    type: FolderType
+    uri: str
+    library_path: str
+    state: SourceState
+    error: str | None  # of the folder itself; a file's failure is on its document
+    synced_at: float | None
+    document_count: int
+    watched: bool  # by this process
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,14 +39,44 @@ class SourceItem:
     stamp: str | None = None  # changes when the content may have; None means "fetch and see"
     size: int = 0
     content_hash: str | None = None  # set if the content is already among the stored originals
-    origin_id: str | None = None  # the registered folder that the item belongs to
+    origin_id: str | None = None  # the source folder that the item belongs to
+    options: ImportOptions | None = None  # its folder's, in a job that spans folders
+    earlier_path: str | None = None  # its `library_path` in the folder's last listing
+
+
+@dataclass(frozen=True, slots=True)
+class ListRequest:
+    owner: str
+    uri: str
+    suffixes: Collection[str]  # of the files to offer
+    ignore: Sequence[str] = ()  # gitignore patterns
+    memory: Mapping[str, Any] = field(default_factory=dict)  # from the last listing
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
     items: list[SourceItem]
     unsupported: int = 0
-    problems: list[str] = field(default_factory=list)  # if any, the listing is incomplete
+    problems: list[str] = field(default_factory=list)
+    held: tuple[str, ...] = ()  # prefixes of addresses that could not be looked at
+    ignored: tuple[str, ...] = ()  # addresses of the files and folders that patterns left out
+    memory: Mapping[str, Any] = field(default_factory=dict)  # JSON, for the next listing
+
+
+def joined(listings: Sequence[Listing]) -> Listing:
+    return Listing(
+        [item for listing in listings for item in listing.items],
+        sum(listing.unsupported for listing in listings),
+        list(dict.fromkeys(problem for listing in listings for problem in listing.problems)),
+    )
+
+
+Lister = Callable[[ListRequest], Listing]
+"""Lists a source folder. Raises `SourceError` if none of it can be reached."""
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +84,16 @@ class FetchRequest:
     owner: str
     uri: str
     stamp: str | None  # of the content that the library has
+    filename: str
+    trusted: bool = False  # the address came from this machine's user
 
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
-    stream: BinaryIO
+    stream: Readable
     stamp: str | None
     charset: str | None = None
+    filename: str | None = None  # a better one, where only the fetch tells the kind of file
 
 
 Fetcher = Callable[[FetchRequest], AbstractContextManager[Fetched | None]]

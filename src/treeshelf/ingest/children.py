@@ -118,6 +118,11 @@ class Children:
             raise UnreadableError(reply.decode())
         return msgspec.msgpack.decode(reply, type=answer)
 
+    def check_open(self) -> None:
+        """For long work that is done in this process."""
+        if self._closed:
+            raise StoppedError
+
     def release_idle(self, seconds: float = _IDLE_SECONDS) -> None:
         with self._lock:
             expired = [c for c in self._idle if time.monotonic() - c.idle_since >= seconds]

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import PurePosixPath
 from typing import Any
 
+from treeshelf.core.audio import AUDIO_FORMAT, AUDIO_SUFFIXES
 from treeshelf.core.ids import new_id
 from treeshelf.core.paths import file_name
 from treeshelf.core.settings import ImportOptions, Settings
@@ -20,7 +22,15 @@ from treeshelf.store.documents import DocumentRow
 from treeshelf.store.originals import Staged
 from treeshelf.store.store import Store
 
-_FORMAT_OF_SUFFIX = {"md": "markdown", "txt": "text", "htm": "html"}
+_FORMAT_OF_SUFFIX = {"md": "markdown", "txt": "text", "htm": "html"} | {
+    suffix.removeprefix("."): AUDIO_FORMAT for suffix in AUDIO_SUFFIXES
+}
+
+
+class Occasion(Enum):
+    ASKED = auto()  # a person named the source: their options apply, and it leaves the trash
+    SYNC = auto()  # what a person removed stays in the trash
+    BACKGROUND = auto()  # and a failed file is left alone until it changes
 
 
 def submit(
@@ -30,12 +40,9 @@ def submit(
     options: ImportOptions,
     *,
     staged: Sequence[Staged] = (),
-    asked: bool = True,
+    occasion: Occasion = Occasion.ASKED,
 ) -> str:
-    """Returns the job's id. `staged` is the content of items that were handed in.
-
-    Unless a person `asked`, what they removed stays in the trash and failures are not retried.
-    """
+    """Returns the job's id. `staged` is the content of items that were handed in."""
     items = list({(item.type, item.uri): item for item in listing.items}.values())
     with store.read() as tx:
         moves = _moved_files(tx, owner, items)
@@ -43,7 +50,7 @@ def submit(
         for copy in staged:
             store.originals.keep(copy)
         _follow_moves(tx, moves)
-        intake = _Intake(tx, owner, options, settings.load(tx), asked)
+        intake = _Intake(tx, owner, options, settings.load(tx), occasion)
         known = _known(tx, owner, items)
         rows = [intake.take(item, known.get((item.type, item.uri))) for item in items]
         intake.queue()
@@ -59,7 +66,7 @@ class _Intake:
     owner: str
     options: ImportOptions
     settings: Settings
-    asked: bool
+    occasion: Occasion
     new: list[DocumentRow] = field(default_factory=list)
     to_fetch: list[str] = field(default_factory=list)
     to_parse: list[str] = field(default_factory=list)
@@ -68,11 +75,11 @@ class _Intake:
 
     def take(self, item: SourceItem, known: DocumentRow | None) -> DocumentRow | None:
         if known is None:
-            self.new.append(row := _new_row(self.owner, item, self.options))
+            self.new.append(row := _new_row(self.owner, item, item.options or self.options))
             (self.to_parse if item.content_hash else self.to_fetch).append(row.id)
             return row
         if known.trashed_at:
-            if known.trashed_by == "user" and not self.asked:
+            if known.trashed_by == "user" and self.occasion is not Occasion.ASKED:
                 return None
             shelving.restore(self.tx, known)
         self._take_again(item, known)
@@ -89,23 +96,26 @@ class _Intake:
             same = item.content_hash == known.incoming_hash
         else:
             same = item.stamp is not None and item.stamp == known.source_stamp
-        options = (
-            self.options.over(known.options, same_content=same) if self.asked else known.options
-        )
+        asked = self.occasion is Occasion.ASKED
+        options = self.options.over(known.options, same_content=same) if asked else known.options
         columns: dict[str, Any] = {
             "options": options,
-            "origin_id": item.origin_id or known.origin_id,
+            "origin_id": known.origin_id or item.origin_id,
         }
-        if item.library_path.endswith("/" + known.library_path):  # now added with its folder
-            columns["library_path"] = item.library_path
+        if item.earlier_path == known.library_path:  # it follows its source, unless moved by hand
+            columns |= _shelved_anew(known, item)
+        elif asked and item.library_path.endswith("/" + known.library_path):
+            columns["library_path"] = item.library_path  # now added with its folder
+        if options.title != known.options.title:
+            columns["recipe"] = ""
         if item.content_hash and not same:
             columns |= {"incoming_hash": item.content_hash, "size": item.size}
             self.superseded.append(known.incoming_hash)
         if known.error:
-            settled = not self.asked
+            settled = self.occasion is Occasion.BACKGROUND
         else:  # an import that is under way will see the new options by itself
             settled = known.syncing or recipes.is_current(known, options, self.settings)
-        if not (same and settled):
+        if not (same and settled) or "recipe" in columns:
             columns["syncing"] = True
             (self.to_parse if item.content_hash else self.to_fetch).append(known.id)
         elif recipes.lacks_vectors(known, options, self.settings):
@@ -174,9 +184,15 @@ def _follow_moves(tx: Transaction, moves: Sequence[tuple[DocumentRow, SourceItem
         if documents.known_uris(tx, row.owner, "local", [item.uri]):
             continue  # another process was quicker
         columns: dict[str, Any] = {"source_uri": item.uri, "source_stamp": item.stamp}
-        name = file_name(item.library_path)
+        columns["origin_id"] = item.origin_id
         if row.source_uri.replace("\\", "/").endswith("/" + row.library_path):  # not moved by hand
-            columns |= {"library_path": item.library_path, "filename": name}
-            if row.title == fallback_title(row.filename) != fallback_title(name):
-                columns["recipe"] = ""  # read it again, for the title that its name gives it
+            columns |= _shelved_anew(row, item)
         documents.change(tx, row.id, **columns)
+
+
+def _shelved_anew(row: DocumentRow, item: SourceItem) -> dict[str, Any]:
+    name = file_name(item.library_path)
+    columns = {"library_path": item.library_path, "filename": name}
+    if row.recipe and row.title == fallback_title(row.filename) != fallback_title(name):
+        columns["recipe"] = ""  # read it again, for the title that its name gives it
+    return columns

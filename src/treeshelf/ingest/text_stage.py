@@ -4,14 +4,16 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from treeshelf.core.config import Config
 from treeshelf.core.errors import SourceError, UnreadableError
 from treeshelf.core.limits import Limits
 from treeshelf.core.settings import Settings
-from treeshelf.core.sources import Fetcher, FetchRequest
+from treeshelf.core.sources import Fetched, Fetcher, FetchRequest, Readable
 from treeshelf.core.steps import Edit
 from treeshelf.editing import publisher
 from treeshelf.ingest import describing, recipes
 from treeshelf.ingest.children import Children
+from treeshelf.ingest.transcription import Transcription
 from treeshelf.ingest.work import Original, Parsed, ParseWork
 from treeshelf.store import documents, pages, publishing, revisions, settings, tasks
 from treeshelf.store.database import Transaction
@@ -32,14 +34,27 @@ class _Inputs:
     cutting: Cutting
 
 
+@dataclass(frozen=True, slots=True)
+class _Stoppable:
+    """Closing the library does not wait for the end of a download."""
+
+    stream: Readable
+    children: Children
+
+    def read(self, size: int, /) -> bytes:
+        self.children.check_open()
+        return self.stream.read(size)
+
+
 class TextStage:
     def __init__(
-        self, store: Store, children: Children, fetchers: Mapping[str, Fetcher], limits: Limits
+        self, store: Store, children: Children, fetchers: Mapping[str, Fetcher], config: Config
     ) -> None:
         self._store = store
         self._children = children
         self._fetchers = fetchers
-        self._limits = limits
+        self._limits = config.limits
+        self._transcription = Transcription(store, children, config)
 
     def run(self, task: Task) -> None:
         if task.fetch:
@@ -53,7 +68,9 @@ class TextStage:
             return
         started = time.perf_counter()
         original = original_of(self._store, document, self._limits)
-        parsed = self._children.run(ParseWork(original, inputs.ocr.pages, inputs.cutting), Parsed)
+        heard = self._transcription.of(task, original)
+        work = ParseWork(original, inputs.ocr.pages, inputs.cutting, document.options.title, heard)
+        parsed = self._children.run(work, Parsed)
         if not parsed.edition.nodes and inputs.ocr.errors and not _waiting(parsed, inputs):
             raise UnreadableError(f"OCR failed. {next(iter(inputs.ocr.errors.values()))}")
         self._publish(task, inputs, parsed, time.perf_counter() - started)
@@ -73,15 +90,22 @@ class TextStage:
             document = held_document(tx, task)
         if (fetcher := self._fetchers.get(document.source_type)) is None:
             raise SourceError("This document has no source to fetch. Send it again to refresh it.")
-        request = FetchRequest(document.owner, document.source_uri, document.source_stamp)
+        request = FetchRequest(
+            document.owner,
+            document.source_uri,
+            document.source_stamp,
+            document.filename,
+            document.options.trusted,
+        )
         with fetcher(request) as fetched:
             if fetched is None:
                 return
+            stream = _Stoppable(fetched.stream, self._children)
             with (
-                self._store.originals.stage(fetched.stream, self._limits.file_mb) as copy,
+                self._store.originals.stage(stream, self._limits.file_mb) as copy,
                 self._store.write(durable=False) as tx,
             ):
-                tasks.hold(tx, task)
+                named = _first_name(held_document(tx, task), fetched)
                 self._store.originals.keep(copy)
                 documents.change(
                     tx,
@@ -91,6 +115,7 @@ class TextStage:
                     charset=fetched.charset,
                     size=copy.size,
                     status=document.status if document.content_hash else "processing",
+                    **named,
                 )
         if document.incoming_hash != copy.content_hash:
             self._store.release_originals([document.incoming_hash])
@@ -136,6 +161,13 @@ class TextStage:
                 publishing.drop_unused_vectors(tx, document.id)
         if before.content_hash != before.incoming_hash:
             self._store.release_originals([before.content_hash])
+
+
+def _first_name(document: DocumentRow, fetched: Fetched) -> dict[str, str]:
+    if document.content_hash or not fetched.filename:
+        return {}
+    folder = document.library_path.removesuffix(document.filename)
+    return {"filename": fetched.filename, "library_path": folder + fetched.filename}
 
 
 def held_document(tx: Transaction, task: Task) -> DocumentRow:

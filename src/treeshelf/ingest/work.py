@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
+from treeshelf.core.audio import Transcript
 from treeshelf.core.blocks import UNSEARCHED_KINDS, OcrPage, PageInfo, Problem
 from treeshelf.core.config import Config
 from treeshelf.core.documents import Furniture
@@ -13,6 +14,7 @@ from treeshelf.core.nodes import Edition
 from treeshelf.core.text import squeeze, storable
 from treeshelf.formats import read
 from treeshelf.formats.request import ReadRequest
+from treeshelf.formats.transcript import read_transcript
 from treeshelf.structure.editions import Cutting, build_edition
 
 
@@ -43,10 +45,14 @@ class ParseWork(Struct, frozen=True, tag=True):
     original: Original
     ocr: dict[int, OcrPage]
     cutting: Cutting
+    title: str | None = None  # given with the content, in place of its own
+    transcript: Transcript | None = None  # of audio
 
     def perform(self) -> Parsed:
-        parse = read(self.original.request(self.ocr))
-        title = squeeze(storable(parse.title or "")) or fallback_title(self.original.filename)
+        heard = self.transcript
+        parse = read_transcript(heard) if heard else read(self.original.request(self.ocr))
+        title = self.title or squeeze(storable(parse.title or ""))
+        title = title or fallback_title(self.original.filename)
         edition = build_edition(parse, title, self.cutting)
         if not edition.nodes and parse.doc_format not in ("pdf", "image"):
             raise UnreadableError("The file is empty: it holds no text. Add one that does.")
@@ -87,7 +93,19 @@ class OcrWork(Struct, frozen=True, tag=True):
         return read_page(raster, engine=engine, language=self.language, timeout=seconds)
 
 
-Work = ParseWork | OcrWork
+class TranscribeWork(Struct, frozen=True, tag=True):
+    path: str
+    suffix: str
+    so_far: Transcript | None
+    config: Config
+
+    def perform(self) -> Transcript:
+        from treeshelf.inference.speech import transcribe
+
+        return transcribe(Path(self.path), self.suffix, self.so_far, self.config)
+
+
+Work = ParseWork | OcrWork | TranscribeWork
 
 
 def fallback_title(filename: str) -> str:

@@ -120,9 +120,7 @@ class Editing(Base):
         """The edits that no longer fit the source. Until settled, the source's text is shown."""
         return self._wiring.editor.conflicts(self.user_id, doc_id)
 
-    def settle(
-        self, conflict_id: str, keep: Side, *, revision: int | None = None
-    ) -> Change:
+    def settle(self, conflict_id: str, keep: Side, *, revision: int | None = None) -> Change:
         """Keep `"mine"` or take `"theirs"`. Text whose place is gone is kept as a note."""
         doc_id = conflict_id.partition("-")[0]
         return self._edit(doc_id, revision, lambda b, _: conflicts.settle(b, conflict_id, keep))

@@ -1,86 +1,57 @@
-"""Files and folders on this machine. They are only ever read."""
+"""Files on this machine. They are only ever read."""
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator
+import signal
+import stat
+import sys
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from treeshelf.core.errors import NotFoundError, SourceError
-from treeshelf.core.paths import clean_path
-from treeshelf.core.sources import Fetched, FetchRequest, Listing, SourceItem
+from treeshelf.core.paths import clean_path, path_parts
+from treeshelf.core.sources import Fetched, FetchRequest, SourceItem
 from treeshelf.core.text import storable
 
-_SKIPPED_NAMES = frozenset({"node_modules", "__pycache__", "__MACOSX", "$RECYCLE.BIN"})
-_SKIPPED_PREFIXES = (".", "~$")  # hidden files, and the lock files of Microsoft Office
+QUIET_SECONDS = 2.0
+"""How long a file must have been left alone to count as written."""
+
+_STALLED_SECONDS = 60.0  # the same for a file that its writer still holds open
 
 
-def list_path(source: str | Path, suffixes: Collection[str], library_folder: str) -> Listing:
-    """A file of any name, or the supported files under a folder, in the order of their paths."""
-    root = Path(source).expanduser()
+def locate(source: str | Path, *, strict: bool = True) -> Path:
     try:
-        root = root.resolve(strict=True)
-        name = root.name.lstrip(".") or "Files"
-        if root.is_file():
-            return Listing([_item(str(root), name, root.stat())])
+        return Path(source).expanduser().resolve(strict=strict)
     except (OSError, ValueError, RuntimeError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise NotFoundError(
-            f"{str(source)!r} cannot be added: {reason}. Check the path."
-        ) from error
-    walk = _Walk(suffixes, library_folder)
-    walk.folder(str(root), name)
-    return Listing(walk.items, walk.unsupported, walk.problems)
+        raise _not_found(source, error) from error
 
 
-class _Walk:
-    def __init__(self, suffixes: Collection[str], library_folder: str) -> None:
-        self.items: list[SourceItem] = []
-        self.unsupported = 0
-        self.problems: list[str] = []
-        self._suffixes = tuple(suffixes)
-        self._seen = {os.path.realpath(library_folder)}
-
-    def folder(self, path: str, library_path: str) -> None:
-        # Links are followed last and once, so a folder keeps its own place and loops end.
-        pending, linked = [(path, library_path)], list[tuple[str, str]]()
-        while pending or linked:
-            path, library_path = pending.pop() if pending else linked.pop()
-            if (real := os.path.realpath(path)) in self._seen:
-                continue
-            self._seen.add(real)
-            for entry in self._entries(path):
-                shelved = f"{library_path}/{entry.name}"
-                try:
-                    if entry.is_dir():
-                        (linked if entry.is_symlink() else pending).append((entry.path, shelved))
-                    elif entry.is_file() and entry.name.lower().endswith(self._suffixes):
-                        self.items.append(_item(entry.path, shelved, entry.stat()))
-                    else:
-                        self.unsupported += 1
-                except OSError as error:
-                    self.problems.append(f"{entry.path} was skipped: {error.strerror}.")
-        self.items.sort(key=lambda item: item.library_path)
-
-    def _entries(self, path: str) -> list[os.DirEntry[str]]:
-        try:
-            with os.scandir(path) as entries:
-                return [
-                    entry
-                    for entry in entries
-                    if not entry.name.startswith(_SKIPPED_PREFIXES)
-                    and entry.name not in _SKIPPED_NAMES
-                ]
-        except OSError as error:
-            self.problems.append(f"{path} was skipped: {error.strerror}. Check its permissions.")
-            return []
+def shelved_name(path: Path) -> str:
+    return "-".join(path_parts(path.name.lstrip("."))) or "Files"
 
 
-def _item(path: str, library_path: str, status: os.stat_result) -> SourceItem:
-    # A name that is not UTF-8 cannot be stored as it is.
-    uri = path if storable(path) == path else Path(path).as_uri()
-    return SourceItem("local", uri, clean_path(library_path), _stamp(status), status.st_size)
+def named_file(path: Path) -> SourceItem:
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise _not_found(path, error) from error
+    if not stat.S_ISREG(status.st_mode):
+        raise NotFoundError(f"{str(path)!r} is neither a file nor a folder. Check the path.")
+    return item(str(path), shelved_name(path), status)
+
+
+def _not_found(source: str | Path, error: Exception) -> NotFoundError:
+    reason = getattr(error, "strerror", None) or error
+    return NotFoundError(f"{str(source)!r} cannot be added: {reason}. Check the path.")
+
+
+def item(path: str, library_path: str, status: os.stat_result) -> SourceItem:
+    return SourceItem(
+        "local", uri_of(path), clean_path(library_path), _stamp(status), status.st_size
+    )
 
 
 def _stamp(status: os.stat_result) -> str:
@@ -88,15 +59,25 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def path_of(uri: str) -> Path:
+def lasting_part(stamp: str | None) -> str:
+    """What a move leaves of a stamp."""
+    return (stamp or "").rpartition(":")[0]
+
+
+def uri_of(path: str) -> str:
+    """The path itself, unless it is not UTF-8 and so cannot be stored."""
+    return path if storable(path) == path else Path(path).as_uri()
+
+
+def path_of(uri: str) -> str:
     if uri.startswith("file://"):
-        return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://"))))
-    return Path(uri)
+        return os.fsdecode(unquote_to_bytes(uri.removeprefix("file://")))
+    return uri
 
 
 @contextmanager
 def fetch(request: FetchRequest) -> Iterator[Fetched | None]:
-    path = path_of(request.uri)
+    path = Path(path_of(request.uri))
     try:
         stream = path.open("rb")
     except OSError as error:
@@ -111,11 +92,36 @@ def fetch(request: FetchRequest) -> Iterator[Fetched | None]:
 
 def content_hash(uri: str) -> str | None:
     try:
-        with path_of(uri).open("rb") as stream:
+        with Path(path_of(uri)).open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError:
         return None
 
 
 def is_missing(uri: str) -> bool:
-    return not os.path.lexists(path_of(uri))
+    """Known to be gone. A file that merely cannot be looked at is not."""
+    try:
+        return stat.S_ISDIR(os.lstat(path_of(uri)).st_mode)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+def is_being_written(file: SourceItem) -> bool:
+    assert file.stamp
+    age = abs(time.time() - int(file.stamp.split(":")[1]) / 1e9)
+    return age < QUIET_SECONDS or (age < _STALLED_SECONDS and _has_writer(path_of(file.uri)))
+
+
+def _has_writer(path: str) -> bool:
+    """Linux refuses a read lease on a file that any process holds open for writing."""
+    if sys.platform != "linux":
+        return False
+    import fcntl
+
+    try:
+        with Path(path).open("rb") as file:  # closing it ends the lease
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # the default, SIGIO, would kill us
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

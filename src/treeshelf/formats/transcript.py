@@ -1,0 +1,52 @@
+"""A transcript as paragraphs, in which each stretch of speech keeps its time."""
+
+from collections.abc import Iterator, Sequence
+
+from treeshelf.core.audio import AUDIO_FORMAT, Transcript
+from treeshelf.core.blocks import Block, BlockKind, Location, Parse, Problem
+from treeshelf.core.errors import UnreadableError
+from treeshelf.core.providers import Segment
+from treeshelf.formats.wording import one_line
+
+_PAUSE_SECONDS = 2.0
+_PARAGRAPH_CHARS = 500
+_SENTENCE_ENDS = tuple(".?!…。？！؟।")
+
+
+def read_transcript(transcript: Transcript) -> Parse:
+    spoken = [Segment(text, s.seconds) for s in transcript.segments if (text := one_line(s.text))]
+    if not spoken:
+        raise UnreadableError(
+            "No speech was heard in the recording. Check the microphone, and record it again."
+        )
+    problems: tuple[Problem, ...] = ()
+    if not any(segment.seconds for segment in spoken):
+        problems = (Problem(f"{transcript.model} gives no times, so the passages have none."),)
+    details = {"transcriber": transcript.model}
+    if transcript.language:
+        details["language"] = transcript.language
+    blocks = tuple(map(_paragraph, _runs(spoken)))
+    return Parse(AUDIO_FORMAT, blocks, problems=problems, details=details)
+
+
+def _runs(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
+    """A paragraph ends at a pause or, once it is long, with a sentence."""
+    run = [segments[0]]
+    for segment in segments[1:]:
+        last, chars = run[-1], sum(len(each.text) for each in run)
+        pause = segment.seconds[0] - last.seconds[1] if segment.seconds and last.seconds else 0
+        most = _PARAGRAPH_CHARS * (1 if last.text.endswith(_SENTENCE_ENDS) else 3)
+        if pause >= _PAUSE_SECONDS or chars >= most:
+            yield run
+            run = []
+        run.append(segment)
+    yield run
+
+
+def _paragraph(run: Sequence[Segment]) -> Block:
+    locations, start = [], 0
+    for segment in run:
+        if segment.seconds:
+            locations.append(Location(start, seconds=segment.seconds))
+        start += len(segment.text) + 1
+    return Block(BlockKind.PARAGRAPH, " ".join(s.text for s in run), tuple(locations))

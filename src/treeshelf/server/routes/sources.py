@@ -1,0 +1,92 @@
+"""URLs, pasted text and recordings, and refreshing any source. No request names a server path."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Form, UploadFile
+
+from treeshelf.core.documents import Document
+from treeshelf.core.jobs import Job
+from treeshelf.core.sources import SourceFolder
+from treeshelf.inference.speech import NO_TRANSCRIBER
+from treeshelf.server.bodies import Body
+from treeshelf.server.caller import CallersLibrary
+from treeshelf.server.routes.imports import ImportQuery
+
+router = APIRouter(prefix="/sources", tags=["sources"])
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    folders: list[SourceFolder]
+    transcriber: str | None
+    transcriber_remedy: str | None  # what to do, if there is none
+
+
+class Address(Body):
+    url: str
+    library_path: str | None = None
+    password: str | None = None  # of a locked PDF
+
+
+class Paste(Body):
+    text: str
+    title: str | None = None
+    library_path: str | None = None
+
+
+@router.get("")
+def get_sources(library: CallersLibrary) -> Sources:
+    """Each document's own source and state are on the document."""
+    model = library.transcriber()
+    return Sources(library.source_folders(), model, None if model else NO_TRANSCRIBER)
+
+
+@router.post("/url")
+def add_url(
+    library: CallersLibrary, options: ImportQuery, body: Address, wait: bool = True
+) -> Document:
+    """A download that fails gives a document with `error` set, which can be refreshed."""
+    options["password"] = body.password
+    return library.add_url(body.url, library_path=body.library_path, wait=wait, **options)
+
+
+@router.post("/paste")
+def add_text(
+    library: CallersLibrary, options: ImportQuery, body: Paste, wait: bool = True
+) -> Document:
+    """The same title or path is a new edition."""
+    path = body.library_path
+    return library.add_text(body.text, title=body.title, library_path=path, wait=wait, **options)
+
+
+@router.post("/voice")
+def add_recording(
+    library: CallersLibrary,
+    options: ImportQuery,
+    file: UploadFile,
+    title: Annotated[str | None, Form()] = None,
+    library_path: Annotated[str | None, Form()] = None,
+    wait: bool = True,
+) -> Document:
+    """The same title or path is a new edition."""
+    return library.add_recording(
+        file.file, title=title, library_path=library_path, wait=wait, **options
+    )
+
+
+@router.post("/sync")
+def sync_sources(library: CallersLibrary) -> Job:
+    return library.sync()
+
+
+@router.post("/{source_id}/refresh")
+def refresh_source(library: CallersLibrary, source_id: str) -> Job:
+    """The id is a document's or a source folder's."""
+    return library.refresh(source_id)
+
+
+@router.delete("/{folder_id}", status_code=204)
+def forget_folder(library: CallersLibrary, folder_id: str) -> None:
+    """Its documents stay."""
+    library.forget_folder(folder_id)

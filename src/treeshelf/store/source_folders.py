@@ -1,0 +1,133 @@
+"""The folders that a sync follows."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Double,
+    Table,
+    Text,
+    UniqueConstraint,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from treeshelf.core.ids import new_id
+from treeshelf.core.sources import FolderType
+from treeshelf.core.text import storable
+from treeshelf.store import documents
+from treeshelf.store.database import Transaction
+from treeshelf.store.documents import DocumentRow
+from treeshelf.store.schema import documents as document_table
+from treeshelf.store.schema import metadata, required
+
+source_folders = Table(
+    "source_folders",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("owner", Text),
+    required("type", Text),
+    required("uri", Text),
+    required("library_path", Text),
+    required("options", JSON),  # those that were named; the rest follow the settings
+    required("memory", JSON),  # what its last listing wants back
+    Column("error", Text),
+    Column("synced_at", Double),
+    UniqueConstraint("owner", "type", "uri"),
+)
+
+_folder, _document = source_folders.c, document_table.c
+
+
+class FolderRow(msgspec.Struct, frozen=True):
+    id: str
+    owner: str
+    type: FolderType
+    uri: str
+    library_path: str
+    options: dict[str, Any] = {}
+    error: str | None = None
+    synced_at: float | None = None
+
+
+def _where(tx: Transaction, *conditions: ColumnElement[bool]) -> list[FolderRow]:
+    query = select(*(_folder[name] for name in FolderRow.__struct_fields__)).where(*conditions)
+    return [
+        FolderRow(*row) for row in tx.execute(query.order_by(_folder.library_path, _folder.uri))
+    ]
+
+
+def owned(tx: Transaction, owner: str) -> list[FolderRow]:
+    return _where(tx, _folder.owner == owner)
+
+
+def find(tx: Transaction, owner: str, folder_id: str) -> FolderRow | None:
+    return next(iter(_where(tx, _folder.owner == owner, _folder.id == storable(folder_id))), None)
+
+
+def by_uri(tx: Transaction, owner: str, kind: FolderType, uri: str) -> FolderRow | None:
+    same = (_folder.owner == owner, _folder.type == kind, _folder.uri == uri)
+    return next(iter(_where(tx, *same)), None)
+
+
+def register(
+    tx: Transaction,
+    owner: str,
+    kind: FolderType,
+    uri: str,
+    library_path: str,
+    options: Mapping[str, Any],
+) -> FolderRow:
+    """A folder that is registered again keeps its id, and the options that are not named anew."""
+    if known := by_uri(tx, owner, kind, uri):
+        merged = {**known.options, **options}
+        tx.execute(update(source_folders).where(_folder.id == known.id).values(options=merged))
+        return msgspec.structs.replace(known, options=merged)
+    row = FolderRow(new_id(), owner, kind, uri, library_path, dict(options))
+    tx.execute(insert(source_folders), msgspec.structs.asdict(row) | {"memory": {}})
+    return row
+
+
+def memory(tx: Transaction, folder_id: str) -> dict[str, Any]:
+    return tx.scalar(select(_folder.memory).where(_folder.id == folder_id)) or {}
+
+
+def record(tx: Transaction, folder_id: str, memory: Mapping[str, Any], error: str | None) -> None:
+    """The outcome of a listing."""
+    outcome = {"error": storable(error)} if error else {"error": None, "synced_at": time.time()}
+    own = update(source_folders).where(_folder.id == folder_id)
+    tx.execute(own.values(memory=memory, **outcome))
+
+
+def forget(tx: Transaction, folder_id: str) -> None:
+    members = update(document_table).where(_document.origin_id == folder_id)
+    tx.execute(members.values(origin_id=None))
+    tx.execute(delete(source_folders).where(_folder.id == folder_id))
+
+
+def members(tx: Transaction, owner: str, kind: FolderType) -> list[DocumentRow]:
+    """The documents on the shelves that came with any of the user's folders of this kind."""
+    own = (_document.owner == owner, _document.source_type == kind)
+    shelved = (_document.origin_id.is_not(None), _document.trashed_at.is_(None))
+    return documents.where(tx, *own, *shelved)
+
+
+def counts(tx: Transaction, owner: str) -> dict[str, tuple[int, int]]:
+    """By folder id: its documents, and those of them that are syncing."""
+    query = select(_document.origin_id, func.count(), func.count().filter(_document.syncing))
+    query = query.where(_document.owner == owner, _document.trashed_at.is_(None))
+    rows = tx.execute(query.group_by(_document.origin_id))
+    return {folder_id: (total, syncing) for folder_id, total, syncing in rows}
+
+
+def users(tx: Transaction) -> list[str]:
+    """Everyone who has something to sync."""
+    return list(tx.scalars(select(_folder.owner).union(select(_document.owner))))
