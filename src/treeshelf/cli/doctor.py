@@ -160,10 +160,12 @@ def _vision_model(setup: Setup) -> str | None:
 
 
 def _transcription_model(setup: Setup) -> str | None:
-    from treeshelf.inference import hosted
+    from treeshelf.inference import hosted, speech
 
-    transcriber = hosted.transcriber(setup.config)
-    return transcriber and f"{transcriber.name} has its address and key; it was not called"
+    if transcriber := hosted.transcriber(setup.config):
+        return f"{transcriber.name} has its address and key; it was not called"
+    name = speech.model_name(setup.config)
+    return name and f"{name}, downloaded when the first audio arrives"
 
 
 CHECKS: dict[str, Check] = {

@@ -34,10 +34,8 @@ class _Meter:
         then, left_then, weight_then = self._samples[0]
         if left_then == left or now == then:
             return None, None
-        seconds = now - then
-        return (left_then - left) / seconds, seconds * weight_left / max(
-            1, weight_then - weight_left
-        )
+        seconds, weight_done = now - then, max(1, weight_then - weight_left)
+        return (left_then - left) / seconds, seconds * weight_left / weight_done
 
 
 class Progress:
@@ -52,7 +50,7 @@ class Progress:
         files = [_file(row, state) for row in state.files]
         present = {file.stage for file in files}
         stages: tuple[JobStage, ...] = ("text", "ocr", "vectors")
-        stage = next((stage for stage in stages if stage in present), "done")
+        stage: JobStage = next((stage for stage in stages if stage in present), "done")
         left, weight_left, total = _remaining(stage, files, state)
         with self._lock:
             meter = self._meters.setdefault((job_id, stage), _Meter())

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
 from treeshelf.core.errors import StorageError, TreeshelfError
@@ -30,7 +31,7 @@ class StageHandler(Protocol):
     def run(self, task: Task) -> None:
         """Do the work, and finish the task or hand it back."""
 
-    def give_up(self, tx: Transaction, task: Task, message: str) -> None:
+    def give_up(self, tx: Transaction, task: Task, message: str, /) -> None:
         """Finish a task whose work failed."""
 
 
@@ -54,12 +55,15 @@ class Runner:
         self._running: set[int] = set()
         self._changed = threading.Condition()
         self._changes = 0
+        self._finished = self._followed = 0  # tasks run, and how many `after_work` has seen
         self._stopping = threading.Event()
         self._fault: Exception | None = None
         self._started = False
+        # Indexing has its own thread: it may take minutes, and leases must be renewed meanwhile.
+        chores = [partial(self._repeat, chore) for chore in (self._keep_up, self._follow_work)]
         self._threads = [
             threading.Thread(target=target, name="treeshelf-import", daemon=True)
-            for target in (self._keep_up, *[self._work] * threads)
+            for target in (*chores, *[self._work] * threads)
         ]
 
     @property
@@ -115,6 +119,7 @@ class Runner:
             try:
                 if task := self._claim():
                     self._run(task)
+                    self._finished += 1
                     self._announce()
                 else:
                     self._sleep(seen, _POLL_SECONDS if self._scopes else None)
@@ -172,21 +177,26 @@ class Runner:
             return f"Treeshelf failed on this file ({cause}). Add it again, or report the fault."
         return None
 
-    def _keep_up(self) -> None:
-        seen = self._changes
+    def _repeat(self, chore: Callable[[], None]) -> None:
         while True:
             try:
-                self._tend_leases()
-                self._drop_finished_scopes()
-                self._children.release_idle()
-                if seen != (seen := self._changes):
-                    self._after_work()
+                chore()
             except TreeshelfError as error:
                 log.warning("%s", error)
             except Exception:
                 log.exception("The upkeep of imports failed")
             if self._stopping.wait(_UPKEEP_SECONDS):
                 return
+
+    def _keep_up(self) -> None:
+        self._tend_leases()
+        self._drop_finished_scopes()
+        self._children.release_idle()
+
+    def _follow_work(self) -> None:
+        if self._followed != (finished := self._finished):
+            self._after_work()
+            self._followed = finished
 
     def _tend_leases(self) -> None:
         with self._store.read() as tx:

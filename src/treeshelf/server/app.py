@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from treeshelf.library import Library
 from treeshelf.library.configuration import load_config
@@ -73,7 +74,7 @@ def create_app(library: Library, *, allow_writes: bool = False, exposed: bool = 
     handle_errors(app)
     for module in _ROUTERS:
         app.include_router(module.router, prefix="/api")
-    app.add_route("/mcp", mcp, include_in_schema=False)
+    app.router.routes.append(Route("/mcp", mcp))
     app.include_router(status.health_router)
     serve_web_app(app)
     return app

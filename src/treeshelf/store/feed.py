@@ -128,7 +128,8 @@ def document_count(tx: Transaction) -> int:
 def fingerprint(tx: Transaction, row_id: int) -> str | None:
     """What tells this row from one that took the same id in another history of the library."""
     query = select(passages.c.document_id + passages.c.digest).where(passages.c.id == row_id)
-    return tx.scalar(query)
+    found: str | None = tx.scalar(query)
+    return found
 
 
 def texts(tx: Transaction, row_ids: Sequence[int], model: str | None) -> list[PassageText]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 
 from treeshelf.core.errors import NotFoundError
 from treeshelf.core.ids import new_id
@@ -24,7 +24,7 @@ _KEPT_SECONDS = 7 * 86_400
 class JobState:
     unsupported: int
     notices: list[str]
-    files: Sequence[Row[Any]]  # each document's columns that progress is told from
+    files: Sequence[Any]  # each document's columns that progress is told from
     left: dict[tuple[str, Stage], int]  # tasks, by document and stage
 
 

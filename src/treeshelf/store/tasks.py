@@ -93,7 +93,8 @@ def any_left(tx: Transaction, scope: Scope) -> bool:
 def next_id(tx: Transaction, scope: Scope) -> int | None:
     """The most urgent task that is free."""
     query = select(tasks.c.id).where(tasks.c.lease_until < time.time(), *_within(scope))
-    return tx.scalar(query.order_by(tasks.c.rank, tasks.c.id).limit(1))
+    task_id: int | None = tx.scalar(query.order_by(tasks.c.rank, tasks.c.id).limit(1))
+    return task_id
 
 
 def claim(tx: Transaction, worker: str, scope: Scope) -> Task | None:

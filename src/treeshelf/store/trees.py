@@ -76,8 +76,9 @@ def reading_order(
     tx: Transaction, doc_id: str, *, page: int | None = None, within: tuple[int, int] = (0, _END)
 ) -> list[Section | Passage]:
     """Headings, without their children, and passages. A page has those that start on it."""
-    headings = [sections.c.position.between(within[0], within[1] - 1)]
-    texts = [passages.c.position.between(within[0], within[1] - 1)]
+    first, last = within[0], within[1] - 1
+    headings: list[ColumnElement[bool]] = [sections.c.position.between(first, last)]
+    texts: list[ColumnElement[bool]] = [passages.c.position.between(first, last)]
     if page is not None:
         headings.append(sections.c.page_num == page)
         texts.append(passages.c.page_num == page)

@@ -38,7 +38,8 @@ def add(tx: Transaction, doc_id: str, model: str, by_digest: Mapping[str, bytes]
 
 def oldest_model(tx: Transaction) -> str | None:
     """It differs from the library's setting only while one model is replacing another."""
-    return tx.scalar(select(vectors.c.model).order_by(vectors.c.id).limit(1))
+    model: str | None = tx.scalar(select(vectors.c.model).order_by(vectors.c.id).limit(1))
+    return model
 
 
 def drop_replaced(tx: Transaction, model: str) -> None:

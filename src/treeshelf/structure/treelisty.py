@@ -36,7 +36,8 @@ def source_node(document: Document, nodes: Sequence[Section | Passage], extras: 
         "uri": document.source.uri,
         "importedAt": _time(document.source.imported_at or document.created_at),
     }
-    source = _node(document.id, 1, document.title, "") | {"_rag": {"source": origin}}
+    source = _node(document.id, 1, document.title, "")
+    source["_rag"] = {"source": origin}
     trail: list[list[TreeNode]] = [source.setdefault("items", [])]
     for node in nodes:
         if isinstance(node, Section):
