@@ -48,7 +48,10 @@ export function Drive() {
         }
         const isWaiting = state === "signing_in" && signIn.data;
         return (
-          <Empty icon={Cloud} title={isWaiting ? "Waiting for Google…" : "Import from Google Drive"}>
+          <Empty
+            icon={Cloud}
+            title={isWaiting ? "Waiting for Google…" : "Import from Google Drive"}
+          >
             <p>{detail ?? "Treeshelf asks only to read your files."}</p>
             {isWaiting ? (
               <a href={signIn.data.url} target="_blank" rel="noreferrer" className="link">

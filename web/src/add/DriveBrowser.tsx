@@ -32,8 +32,15 @@ export function DriveBrowser() {
     <Form submit={ids.length ? `Import ${count(ids.length, "item")}` : "Import"} onSubmit={add}>
       <div className="card">
         <div className="flex items-center gap-1 border-b p-1">
-          <IconButton label="Up one folder" icon={ArrowLeft} disabled={!trail.length} onClick={() => setTrail(trail.slice(0, -1))} />
-          <p className="truncate font-medium">{trail.map(({ name }) => name).join(" › ") || "Google Drive"}</p>
+          <IconButton
+            label="Up one folder"
+            icon={ArrowLeft}
+            disabled={!trail.length}
+            onClick={() => setTrail(trail.slice(0, -1))}
+          />
+          <p className="truncate font-medium">
+            {trail.map(({ name }) => name).join(" › ") || "Google Drive"}
+          </p>
         </div>
         <div className="h-64 overflow-y-auto px-3">
           <Loaded query={files}>
@@ -49,18 +56,30 @@ export function DriveBrowser() {
                         aria-label={`Import ${name}`}
                         disabled={!supported}
                         checked={ids.includes(id)}
-                        onChange={({ target }) => setIds(target.checked ? [...ids, id] : ids.filter((each) => each !== id))}
+                        onChange={({ target }) =>
+                          setIds(target.checked ? [...ids, id] : ids.filter((each) => each !== id))
+                        }
                         className="size-4 shrink-0"
                       />
-                      {is_folder ? <Folder aria-hidden /> : <FileText aria-hidden className="text-soft" />}
                       {is_folder ? (
-                        <button type="button" className="truncate hover:underline" onClick={() => setTrail([...trail, { id, name }])}>
+                        <Folder aria-hidden />
+                      ) : (
+                        <FileText aria-hidden className="text-soft" />
+                      )}
+                      {is_folder ? (
+                        <button
+                          type="button"
+                          className="truncate hover:underline"
+                          onClick={() => setTrail([...trail, { id, name }])}
+                        >
                           {name}
                         </button>
                       ) : (
                         <>
                           <span className="flex-1 truncate">{name}</span>
-                          <span className="caption">{supported ? !!size && fileSize(size) : "Unsupported"}</span>
+                          <span className="caption">
+                            {supported ? !!size && fileSize(size) : "Unsupported"}
+                          </span>
                         </>
                       )}
                     </li>

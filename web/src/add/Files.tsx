@@ -30,7 +30,9 @@ export function Files() {
             </Button>
           )}
         </div>
-        <p className="caption">PDF, EPUB, Office, HTML, Markdown, text, scans and more. Folders keep their structure.</p>
+        <p className="caption">
+          PDF, EPUB, Office, HTML, Markdown, text, scans and more. Folders keep their structure.
+        </p>
         <input ref={files} type="file" multiple hidden onChange={onChange} />
         <input ref={folder} type="file" hidden onChange={onChange} {...{ webkitdirectory: "" }} />
       </div>

@@ -32,8 +32,18 @@ export function Options() {
           placeholder={String(settings?.passage_tokens ?? "")}
           onChange={(event) => change({ passage_tokens: event.target.valueAsNumber || undefined })}
         />
-        <CheckBox label="Embeddings" hint="Search by meaning too." checked={embeds} onChange={(event) => change({ embed: event.target.checked })} />
-        <CheckBox label="Force OCR" hint="Also on pages that have text." checked={!!options.force_ocr} onChange={(event) => change({ force_ocr: event.target.checked })} />
+        <CheckBox
+          label="Embeddings"
+          hint="Search by meaning too."
+          checked={embeds}
+          onChange={(event) => change({ embed: event.target.checked })}
+        />
+        <CheckBox
+          label="Force OCR"
+          hint="Also on pages that have text."
+          checked={!!options.force_ocr}
+          onChange={(event) => change({ force_ocr: event.target.checked })}
+        />
       </div>
     </details>
   );

@@ -24,8 +24,18 @@ export function Paste() {
   }
   return (
     <Form submit="Add text" onSubmit={add}>
-      <Input label="Title" name="title" hint="Optional. The same title again makes a new edition." />
-      <TextArea label="Text" name="text" rows={9} hint="Markdown headings become sections." required />
+      <Input
+        label="Title"
+        name="title"
+        hint="Optional. The same title again makes a new edition."
+      />
+      <TextArea
+        label="Text"
+        name="text"
+        rows={9}
+        hint="Markdown headings become sections."
+        required
+      />
     </Form>
   );
 }
@@ -38,7 +48,14 @@ export function Address() {
   }
   return (
     <Form submit="Fetch" onSubmit={add}>
-      <Input label="Web address" name="url" inputMode="url" placeholder="https://" hint="A page, a PDF or any other supported file." required />
+      <Input
+        label="Web address"
+        name="url"
+        inputMode="url"
+        placeholder="https://"
+        hint="A page, a PDF or any other supported file."
+        required
+      />
     </Form>
   );
 }

@@ -22,7 +22,8 @@ type Standing = { path: string; phase: keyof typeof PHASES; text: string };
 
 function standing({ path, file, state, error }: Upload, doc: Doc | undefined): Standing {
   if (state === "queued") return { path, phase: "waiting", text: "Waiting" };
-  if (state === "sending") return { path, phase: "working", text: `Sending ${fileSize(file.size)}` };
+  if (state === "sending")
+    return { path, phase: "working", text: `Sending ${fileSize(file.size)}` };
   if (doc ? isImporting(doc) : !error) return { path, phase: "working", text: "Reading" };
   if (!doc || doc.error) return { path, phase: "failed", text: doc?.error ?? error ?? "" };
   return { path, phase: "done", text: count(doc.chunk_count, "passage") };
@@ -58,7 +59,9 @@ export function UploadList() {
         <p role="status" className="font-medium">
           {summary.filter(Boolean).join(", ")}
         </p>
-        {unsent.length > 0 && <Button onClick={() => attempt(() => upload(unsent))}>Send again</Button>}
+        {unsent.length > 0 && (
+          <Button onClick={() => attempt(() => upload(unsent))}>Send again</Button>
+        )}
       </div>
       <Meter share={(tally("done") + tally("failed")) / (rows.length || 1)} className="w-full" />
       <div tabIndex={0} className="max-h-60 overflow-y-auto">
@@ -69,7 +72,11 @@ export function UploadList() {
             <li key={path} className="flex flex-wrap items-center gap-x-2 py-1.5 text-soft">
               {PHASES[phase]}
               <span className="min-w-0 flex-1 truncate text-ink">{path}</span>
-              <span className={`text-xs ${phase === "failed" ? "w-full pl-6 text-danger wrap-anywhere" : ""}`}>{text}</span>
+              <span
+                className={`text-xs ${phase === "failed" ? "w-full pl-6 text-danger wrap-anywhere" : ""}`}
+              >
+                {text}
+              </span>
             </li>
           )}
         />

@@ -36,10 +36,17 @@ function Recorder({ transcriber }: { transcriber: string }) {
   return (
     <div className="space-y-4">
       <div className="space-y-3 py-3 text-center">
-        <p role="timer" className={`text-3xl tabular-nums ${isRecording ? "text-danger" : "text-soft"}`}>
+        <p
+          role="timer"
+          className={`text-3xl tabular-nums ${isRecording ? "text-danger" : "text-soft"}`}
+        >
           {clockTime(seconds)}
         </p>
-        <Button look={recording ? "outline" : "primary"} icon={isRecording ? Square : Mic} onClick={isRecording ? stop : start}>
+        <Button
+          look={recording ? "outline" : "primary"}
+          icon={isRecording ? Square : Mic}
+          onClick={isRecording ? stop : start}
+        >
           {isRecording ? "Stop" : startLabel}
         </Button>
         <p className="caption">Transcribed by {transcriber}.</p>

@@ -12,14 +12,18 @@ export const fromInput = (files: Iterable<File>): Picked[] =>
 async function filesUnder(entry: FileSystemEntry): Promise<Picked[]> {
   if (isHidden(entry.name)) return [];
   if (entry.isFile) {
-    const file = await new Promise<File>((got, failed) => (entry as FileSystemFileEntry).file(got, failed));
+    const file = await new Promise<File>((got, failed) =>
+      (entry as FileSystemFileEntry).file(got, failed),
+    );
     return [{ path: entry.fullPath.replace(/^\//, ""), file }];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
   const found: Picked[][] = [];
   // A reader gives a hundred entries at a time.
   for (;;) {
-    const entries = await new Promise<FileSystemEntry[]>((got, failed) => reader.readEntries(got, failed));
+    const entries = await new Promise<FileSystemEntry[]>((got, failed) =>
+      reader.readEntries(got, failed),
+    );
     if (!entries.length) return found.flat();
     found.push(...(await Promise.all(entries.map(filesUnder))));
   }
@@ -36,7 +40,8 @@ export async function fromDrop(transfer: DataTransfer): Promise<Picked[]> {
 export function sift(picked: Picked[], suffixes: string[]) {
   const visible = picked.filter(({ path }) => !path.split("/").some(isHidden));
   const taken = visible.filter(
-    ({ path }) => !path.includes("/") || suffixes.some((suffix) => path.toLowerCase().endsWith(suffix)),
+    ({ path }) =>
+      !path.includes("/") || suffixes.some((suffix) => path.toLowerCase().endsWith(suffix)),
   );
   return { taken, unsupported: visible.length - taken.length };
 }

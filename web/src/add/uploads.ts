@@ -24,7 +24,9 @@ let queue = Promise.resolve();
 function mark(batch: Picked[], change: (index: number) => Partial<Upload>) {
   const files = batch.map(({ file }) => file);
   uploads.update((all) =>
-    all.map((each) => (files.includes(each.file) ? { ...each, ...change(files.indexOf(each.file)) } : each)),
+    all.map((each) =>
+      files.includes(each.file) ? { ...each, ...change(files.indexOf(each.file)) } : each,
+    ),
   );
 }
 
@@ -34,11 +36,19 @@ async function send(batch: Picked[], options: ImportOptions) {
     const { results } = await reply(
       api.POST("/api/documents/upload-batch", {
         params: { query: { ...options, wait: false } },
-        ...multipart({ files: batch.map(({ file }) => file), relative_paths: batch.map(({ path }) => path) }),
+        ...multipart({
+          files: batch.map(({ file }) => file),
+          relative_paths: batch.map(({ path }) => path),
+        }),
       }),
     );
     const sentAt = Date.now();
-    mark(batch, (n) => ({ state: "sent", sentAt, docId: results[n]?.id, error: results[n]?.error }));
+    mark(batch, (n) => ({
+      state: "sent",
+      sentAt,
+      docId: results[n]?.id,
+      error: results[n]?.error,
+    }));
   } catch (error) {
     mark(batch, () => ({ state: "unsent", error: (error as Error).message }));
   }

@@ -6,7 +6,9 @@ async function openMicrophone() {
   try {
     return new MediaRecorder(await navigator.mediaDevices.getUserMedia({ audio: true }));
   } catch {
-    throw new Error("The microphone could not be used. Check that there is one, and allow this page to use it.");
+    throw new Error(
+      "The microphone could not be used. Check that there is one, and allow this page to use it.",
+    );
   }
 }
 
@@ -20,7 +22,8 @@ export function useRecorder() {
     if (!recorder) return;
     const started = Date.now();
     const timer = setInterval(() => setSeconds((Date.now() - started) / 1000), 250);
-    recorder.ondataavailable = ({ data }) => setRecording(new File([data], "recording", { type: data.type }));
+    recorder.ondataavailable = ({ data }) =>
+      setRecording(new File([data], "recording", { type: data.type }));
     recorder.start();
     return () => {
       clearInterval(timer);

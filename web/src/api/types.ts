@@ -1,7 +1,14 @@
 import type { components } from "./schema";
 
-/** The server sends every field, also those that the schema calls optional for having a default. */
-export type Complete<T> = T extends object ? { [K in keyof T]-?: Complete<T[K]> } : T;
+/**
+ * The server sends every field, also those that the schema calls optional for having a default.
+ * Tuples become arrays, as they do in the client's replies.
+ */
+export type Complete<T> = T extends (infer Item)[]
+  ? Complete<Item>[]
+  : T extends object
+    ? { [K in keyof T]-?: Complete<T[K]> }
+    : T;
 
 export type Schema<Name extends keyof components["schemas"]> = Complete<
   components["schemas"][Name]

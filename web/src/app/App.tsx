@@ -46,8 +46,13 @@ function Workspace() {
             </Boundary>
           </Column>
         )}
-        <main inert={isNarrow && (showsTree || !!panel)} className="@container flex min-w-0 flex-1 flex-col">
-          <Boundary key={here.doc}>{here.doc ? <Viewer docId={here.doc} /> : <LibraryView />}</Boundary>
+        <main
+          inert={isNarrow && (showsTree || !!panel)}
+          className="@container flex min-w-0 flex-1 flex-col"
+        >
+          <Boundary key={here.doc}>
+            {here.doc ? <Viewer docId={here.doc} /> : <LibraryView />}
+          </Boundary>
         </main>
         {panel && (
           <Column side="right">

@@ -2,14 +2,18 @@ import type { PointerEvent, ReactNode } from "react";
 import { createPreference } from "../ui/store";
 import { narrow } from "./navigation";
 
-const WIDTHS = { left: createPreference("treeWidth", 300), right: createPreference("panelWidth", 390) };
+const WIDTHS = {
+  left: createPreference("treeWidth", 300),
+  right: createPreference("panelWidth", 390),
+};
 const [LEAST_PX, MOST_PX, STEP_PX] = [220, 640, 20];
 
 /** A column beside the reader, whose edge can be dragged. On a narrow screen it covers the reader. */
 export function Column({ side, children }: { side: "left" | "right"; children: ReactNode }) {
   const width = WIDTHS[side].useValue();
   const isNarrow = narrow.useValue();
-  const resize = (to: number) => WIDTHS[side].set(Math.round(Math.max(LEAST_PX, Math.min(to, MOST_PX))));
+  const resize = (to: number) =>
+    WIDTHS[side].set(Math.round(Math.max(LEAST_PX, Math.min(to, MOST_PX))));
   function onPointerMove(event: PointerEvent) {
     if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
     resize(side === "left" ? event.clientX : innerWidth - event.clientX);
@@ -17,7 +21,10 @@ export function Column({ side, children }: { side: "left" | "right"; children: R
   const outwards = side === "left" ? STEP_PX : -STEP_PX;
   if (isNarrow) return <div className="absolute inset-0 z-10">{children}</div>;
   return (
-    <div style={{ width }} className={`relative max-w-[35vw] shrink-0 ${side === "left" ? "border-r" : "border-l"}`}>
+    <div
+      style={{ width }}
+      className={`relative max-w-[35vw] shrink-0 ${side === "left" ? "border-r" : "border-l"}`}
+    >
       {children}
       <div
         role="separator"

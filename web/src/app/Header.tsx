@@ -39,7 +39,12 @@ const appActions = (signedIn: boolean): Actions => [
     dark.get()
       ? { label: "Light theme", icon: Sun, onlyReads: true, run: () => theme.set("light") }
       : { label: "Dark theme", icon: Moon, onlyReads: true, run: () => theme.set("dark") },
-    theme.get() !== "system" && { label: "System theme", icon: Monitor, onlyReads: true, run: () => theme.set("system") },
+    theme.get() !== "system" && {
+      label: "System theme",
+      icon: Monitor,
+      onlyReads: true,
+      run: () => theme.set("system"),
+    },
   ],
   [signedIn && { label: "Sign out", icon: LogOut, onlyReads: true, run: signOut }],
 ];
@@ -54,7 +59,11 @@ export function Header({ showsTree }: { showsTree: boolean }) {
     <header className="grid h-12 shrink-0 grid-cols-[auto_1fr_auto] items-center gap-1.5 border-b bg-shelf px-1.5 lg:grid-cols-[1fr_minmax(0,34rem)_1fr] lg:gap-4">
       <div className="flex items-center">
         <IconButton label="Tree" icon={PanelLeft} aria-expanded={showsTree} onClick={toggleTree} />
-        <Link to={toLibrary} aria-label="Treeshelf library" className="control gap-2 px-1.5 hover:bg-ink/5">
+        <Link
+          to={toLibrary}
+          aria-label="Treeshelf library"
+          className="control gap-2 px-1.5 hover:bg-ink/5"
+        >
           <img src={icon} alt="" className="size-5.5" />
           <span className="font-serif text-[15px] font-semibold max-sm:hidden">Treeshelf</span>
         </Link>
@@ -72,7 +81,12 @@ export function Header({ showsTree }: { showsTree: boolean }) {
             <span className="font-medium max-sm:sr-only">Add</span>
           </Button>
         )}
-        <Button look="quiet" icon={MessageSquareText} aria-pressed={panel === "ask"} onClick={() => togglePanel("ask")}>
+        <Button
+          look="quiet"
+          icon={MessageSquareText}
+          aria-pressed={panel === "ask"}
+          onClick={() => togglePanel("ask")}
+        >
           <span className="font-medium max-sm:sr-only">Ask</span>
         </Button>
         <MenuButton label="Menu" actions={() => appActions(!!status?.signed_in)} />

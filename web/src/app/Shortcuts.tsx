@@ -38,7 +38,10 @@ export const showShortcuts = () =>
                   <dt>{effect}</dt>
                   <dd className="flex gap-1">
                     {keys.split(" ").map((key) => (
-                      <kbd key={key} className="min-w-6 rounded border bg-shelf px-1.5 py-0.5 text-center font-sans text-xs">
+                      <kbd
+                        key={key}
+                        className="min-w-6 rounded border bg-shelf px-1.5 py-0.5 text-center font-sans text-xs"
+                      >
                         {key}
                       </kbd>
                     ))}

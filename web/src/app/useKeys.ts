@@ -14,7 +14,8 @@ export function useKeys(shortcuts: Record<string, () => unknown>) {
       if (event.target instanceof Element && event.target.closest(OWN_KEYS)) return;
       const mod = event.metaKey || event.ctrlKey;
       const shift = event.shiftKey && (mod || event.key.length > 1) ? "Shift+" : "";
-      const run = latest.current[mod ? `Mod+${shift}${event.key.toLowerCase()}` : shift + event.key];
+      const run =
+        latest.current[mod ? `Mod+${shift}${event.key.toLowerCase()}` : shift + event.key];
       if (!run) return;
       event.preventDefault();
       run();

@@ -11,7 +11,10 @@ import { ask } from "./asking";
 type Result = Schema<"LibrarianResult">;
 type Citation = Schema<"Citation">;
 
-const STRENGTHS: Record<Result["evidence_strength"], [label: string, meaning: string, look: string]> = {
+const STRENGTHS: Record<
+  Result["evidence_strength"],
+  [label: string, meaning: string, look: string]
+> = {
   strong: ["Strong evidence", "The passages answer it and agree", "bg-tint text-accent"],
   mixed: ["Mixed evidence", "The passages agree only in part, or conflict", "bg-glow text-warn"],
   weak: ["Weak evidence", "The passages only touch on it", "bg-glow text-warn"],
@@ -74,8 +77,12 @@ function Citations({ citations }: { citations: Citation[] }) {
           >
             <span className="flex gap-2">
               <span className="font-semibold text-accent">{index + 1}</span>
-              <span className="line-clamp-2 flex-1 font-medium">{breadcrumb(citation.path).join(" › ")}</span>
-              <span className="shrink-0 text-soft">{pageName({ ...citation, page_num: pageOf(citation) })}</span>
+              <span className="line-clamp-2 flex-1 font-medium">
+                {breadcrumb(citation.path).join(" › ")}
+              </span>
+              <span className="shrink-0 text-soft">
+                {pageName({ ...citation, page_num: pageOf(citation) })}
+              </span>
             </span>
             <span dir="auto" className="line-clamp-2 font-serif text-soft">
               {citation.excerpt}
@@ -91,24 +98,40 @@ export function Answer({ result }: { result: Result }) {
   const { answer, citations, clarifying_question: question } = result;
   const [label, meaning, look] = STRENGTHS[result.evidence_strength];
   const text = question && !answer.includes(question) ? `${answer}\n\n${question}`.trim() : answer;
-  const quoted = citations.map((each, index) => withReference(`[${index + 1}] ${each.excerpt}`, each));
+  const quoted = citations.map((each, index) =>
+    withReference(`[${index + 1}] ${each.excerpt}`, each),
+  );
   return (
     <>
       <Steps steps={result.actions_taken} />
       {result.error && <Notice>{result.error}</Notice>}
       <AnswerText text={text} citations={citations} />
       <div className="flex items-center gap-2">
-        <span title={meaning} className={`shrink-0 rounded-full px-2.5 py-0.5 text-xs font-medium ${look}`}>
+        <span
+          title={meaning}
+          className={`shrink-0 rounded-full px-2.5 py-0.5 text-xs font-medium ${look}`}
+        >
           {label}
         </span>
         <span className="caption flex-1 truncate">
-          {result.model ? `Written by ${result.model}` : citations.length > 0 && "Quoted from your documents"}
+          {result.model
+            ? `Written by ${result.model}`
+            : citations.length > 0 && "Quoted from your documents"}
         </span>
-        <IconButton label="Copy the answer" icon={Copy} onClick={() => copy([text, ...quoted].join("\n\n"))} />
+        <IconButton
+          label="Copy the answer"
+          icon={Copy}
+          onClick={() => copy([text, ...quoted].join("\n\n"))}
+        />
       </div>
       {citations.length > 0 && <Citations citations={citations} />}
       {result.follow_up_queries.map((query) => (
-        <button key={query} type="button" onClick={() => ask(query)} className="link block text-left">
+        <button
+          key={query}
+          type="button"
+          onClick={() => ask(query)}
+          className="link block text-left"
+        >
           {query}
         </button>
       ))}

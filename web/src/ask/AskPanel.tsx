@@ -13,7 +13,10 @@ import { Conversations } from "./Conversations";
 function Turn({ question, children }: { question: string; children: ReactNode }) {
   return (
     <article className="scroll-mt-2 space-y-2.5">
-      <h3 dir="auto" className="ml-auto w-fit max-w-[88%] rounded-xl bg-ink/6 px-3 py-2 whitespace-pre-wrap wrap-anywhere">
+      <h3
+        dir="auto"
+        className="ml-auto w-fit max-w-[88%] rounded-xl bg-ink/6 px-3 py-2 whitespace-pre-wrap wrap-anywhere"
+      >
         {question}
       </h3>
       {children}
@@ -47,7 +50,7 @@ export function AskPanel() {
   const live = running && running.chat === chat ? running : undefined;
   const conversation = useQuery({ ...conversationQuery(chat ?? ""), enabled: !!chat });
   const log = useRef<HTMLDivElement>(null);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the latest turn is kept in view as it grows
+  // The latest turn is kept in view as it grows.
   useLayoutEffect(() => {
     log.current?.querySelector("article:last-of-type")?.scrollIntoView({ block: "start" });
   }, [conversation.data, live]);
@@ -56,10 +59,18 @@ export function AskPanel() {
     live?.stop();
     go({ chat: undefined });
   }
-  const tools = (chat || live) && <IconButton label="New conversation" icon={SquarePen} onClick={startAfresh} />;
+  const tools = (chat || live) && (
+    <IconButton label="New conversation" icon={SquarePen} onClick={startAfresh} />
+  );
   return (
     <Panel title="Ask" tools={tools}>
-      <div ref={log} role="log" aria-label="Conversation" tabIndex={0} className="relative flex-1 space-y-6 overflow-y-auto px-4 pb-4">
+      <div
+        ref={log}
+        role="log"
+        aria-label="Conversation"
+        tabIndex={0}
+        className="relative flex-1 space-y-6 overflow-y-auto px-4 pb-4"
+      >
         {!chat && !live && <Conversations />}
         {chat && (
           <Loaded query={conversation}>

@@ -19,7 +19,10 @@ export function Composer() {
     setTyped("");
   }
   return (
-    <form onSubmit={send} className="card m-3 mt-0 border-edge/70 has-[textarea:focus]:border-accent">
+    <form
+      onSubmit={send}
+      className="card m-3 mt-0 border-edge/70 has-[textarea:focus]:border-accent"
+    >
       <textarea
         aria-label="Your question"
         placeholder="Ask a question"
@@ -28,7 +31,9 @@ export function Composer() {
         rows={2}
         value={typed}
         onChange={(event) => setTyped(event.target.value)}
-        onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && send(event)}
+        onKeyDown={(event) =>
+          event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && send(event)
+        }
         className="block field-sizing-content max-h-40 w-full resize-none px-3 pt-2.5 outline-none pointer-coarse:text-base"
       />
       <div className="flex items-center justify-between p-1.5 pl-3">
@@ -36,7 +41,14 @@ export function Composer() {
         {isBusy ? (
           <IconButton key="stop" label="Stop" icon={Square} onClick={turn.stop} />
         ) : (
-          <IconButton label="Send" icon={ArrowUp} look="primary" type="submit" className="w-8" disabled={!typed.trim()} />
+          <IconButton
+            label="Send"
+            icon={ArrowUp}
+            look="primary"
+            type="submit"
+            className="w-8"
+            disabled={!typed.trim()}
+          />
         )}
       </div>
     </form>

@@ -18,7 +18,9 @@ export function Conversations() {
       submit: "Delete",
       fields: <p className="wrap-anywhere">{title}</p>,
       async onSubmit() {
-        await api.DELETE("/api/conversations/{conversation_id}", { params: { path: { conversation_id } } });
+        await api.DELETE("/api/conversations/{conversation_id}", {
+          params: { path: { conversation_id } },
+        });
         await refetch();
       },
     });
@@ -40,7 +42,11 @@ export function Conversations() {
                   <span className="block truncate">{title}</span>
                   <span className="caption block">{ago(updated_at)}</span>
                 </Link>
-                <IconButton label={`Delete ${title}`} icon={Trash} onClick={() => remove(id, title)} />
+                <IconButton
+                  label={`Delete ${title}`}
+                  icon={Trash}
+                  onClick={() => remove(id, title)}
+                />
               </li>
             )}
           />

@@ -29,7 +29,10 @@ export const conversationsQuery = queryOptions({
 export const conversationQuery = (conversation_id: string) =>
   queryOptions({
     queryKey: ["conversation", conversation_id],
-    queryFn: () => reply(api.GET("/api/conversations/{conversation_id}", { params: { path: { conversation_id } } })),
+    queryFn: () =>
+      reply(
+        api.GET("/api/conversations/{conversation_id}", { params: { path: { conversation_id } } }),
+      ),
   });
 
 async function answer(turn: LiveTurn, signal: AbortSignal) {
@@ -62,6 +65,7 @@ export async function ask(question: string) {
     if (place.get().chat === turn.chat) go({ chat }, { replace: true });
     liveTurn.set(null);
   } catch (error) {
-    if (!stopping.signal.aborted) liveTurn.update((now) => now && { ...now, error: error as Error });
+    if (!stopping.signal.aborted)
+      liveTurn.update((now) => now && { ...now, error: error as Error });
   }
 }

@@ -24,17 +24,27 @@ const KINDS: Record<Conflict["kind"], string> = {
   structure: "Change to the tree",
 };
 
-function Side(props: { title: string; text: string | null; other: string | null; children: ReactNode }) {
+function Side(props: {
+  title: string;
+  text: string | null;
+  other: string | null;
+  children: ReactNode;
+}) {
   const { title, text, other } = props;
   return (
     <section aria-label={title} className="flex min-w-0 flex-col items-start gap-3 p-4">
       <h3 className="caption font-medium">{title}</h3>
       {text ? (
-        <p dir="auto" className="flex-1 font-serif text-[15px]/relaxed whitespace-pre-wrap wrap-anywhere">
+        <p
+          dir="auto"
+          className="flex-1 font-serif text-[15px]/relaxed whitespace-pre-wrap wrap-anywhere"
+        >
           <Marked text={text} spans={other ? differences(text, other) : []} />
         </p>
       ) : (
-        <p className="flex-1 text-soft">{text === null ? "Gone from the new edition." : "Deleted."}</p>
+        <p className="flex-1 text-soft">
+          {text === null ? "Gone from the new edition." : "Deleted."}
+        </p>
       )}
       {props.children}
     </section>
@@ -57,7 +67,10 @@ function ConflictCard({ conflict }: { conflict: Conflict }) {
       </div>
       <div className="grid grid-cols-2 divide-x">
         <Side title="Your edit" text={mine} other={theirs}>
-          <Button disabled={!conflict.can_keep || settling.isPending} onClick={() => settling.mutate("mine")}>
+          <Button
+            disabled={!conflict.can_keep || settling.isPending}
+            onClick={() => settling.mutate("mine")}
+          >
             Keep mine
           </Button>
         </Side>

@@ -58,7 +58,9 @@ export function Draft({ id, label, text, oneLine, onSave, onSplit }: Props) {
         className="field block field-sizing-content max-h-[60dvh] py-2"
       />
       {text !== base && !saving.isPending && !saving.isSuccess && (
-        <Notice>This text was changed elsewhere while you typed. Saving replaces that change.</Notice>
+        <Notice>
+          This text was changed elsewhere while you typed. Saving replaces that change.
+        </Notice>
       )}
       <Failure error={saving.error} />
       <div className="flex flex-wrap gap-2 font-sans text-sm">

@@ -46,10 +46,18 @@ export function Editable(props: { docId: string; node: TreeNode; children: React
       onSplit={(at) => edits.splitPassage(id, at)}
     />
   ) : (
-    <Draft id={id} label="Heading" text={node.title} oneLine onSave={(title) => edits.set(id, { title })} />
+    <Draft
+      id={id}
+      label="Heading"
+      text={node.title}
+      oneLine
+      onSave={(title) => edits.set(id, { title })}
+    />
   );
   return (
-    <div className={`my-2 rounded-lg border px-3 pb-1 ${isPassage(node) ? "" : "bg-shelf [&_[role=heading]]:mt-0!"}`}>
+    <div
+      className={`my-2 rounded-lg border px-3 pb-1 ${isPassage(node) ? "" : "bg-shelf [&_[role=heading]]:mt-0!"}`}
+    >
       <div className="-mr-2.5 flex items-center pt-0.5 font-sans">
         <p className="caption min-w-0 flex-1">
           {isPassage(node) ? <PassageFacts passage={node} /> : sectionFacts(node)}

@@ -27,7 +27,8 @@ async function offer(doc_id: string, task: Task) {
     fields: (
       <p>
         This sends the document to {estimate.model} in {count(estimate.calls, "call")}: about{" "}
-        {count(estimate.input_tokens, "token")} in and {estimate.output_tokens.toLocaleString()} out.
+        {count(estimate.input_tokens, "token")} in and {estimate.output_tokens.toLocaleString()}{" "}
+        out.
       </p>
     ),
     async onSubmit() {

@@ -22,8 +22,18 @@ export function UndoRedo({ docId }: { docId: string }) {
   const canRedo = entries.some((entry) => entry.undone);
   return (
     <>
-      <IconButton label="Undo edit" icon={Undo2} disabled={!canUndo} onClick={() => attempt(undo)} />
-      <IconButton label="Redo edit" icon={Redo2} disabled={!canRedo} onClick={() => attempt(redo)} />
+      <IconButton
+        label="Undo edit"
+        icon={Undo2}
+        disabled={!canUndo}
+        onClick={() => attempt(undo)}
+      />
+      <IconButton
+        label="Redo edit"
+        icon={Redo2}
+        disabled={!canRedo}
+        onClick={() => attempt(redo)}
+      />
     </>
   );
 }
@@ -34,10 +44,16 @@ export function HistoryPanel({ docId }: { docId: string }) {
       <Loaded query={useHistory(docId)}>
         {(entries) =>
           entries.length ? (
-            <ol aria-label="Edits, the latest first" tabIndex={0} className="divide-y overflow-y-auto px-4">
+            <ol
+              aria-label="Edits, the latest first"
+              tabIndex={0}
+              className="divide-y overflow-y-auto px-4"
+            >
               {entries.toReversed().map((entry) => (
                 <li key={entry.number} className="py-2.5 wrap-anywhere">
-                  <p className={entry.undone ? "text-soft line-through" : ""}>{entry.description}</p>
+                  <p className={entry.undone ? "text-soft line-through" : ""}>
+                    {entry.description}
+                  </p>
                   <p className="caption">
                     {entry.author} · {ago(entry.created_at)}
                     {entry.undone && " · undone"}

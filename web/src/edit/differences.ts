@@ -1,6 +1,7 @@
 import type { Span } from "../text/spans";
 
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[^\s\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[^\s\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
 const MOST_COMPARISONS = 4_000_000;
 
 /** The stretches of `text` that are not in its longest run of words in common with `other`. */
@@ -21,13 +22,16 @@ export function differences(text: string, other: string): Span[] {
   }
   const spans: Span[] = [];
   let j = 0;
-  ours.forEach((word, i) => {
+  for (const [i, word] of ours.entries()) {
     while (j < theirs.length && word[0] !== theirs[j] && common(i, j + 1) > common(i + 1, j)) j++;
-    if (word[0] === theirs[j]) return void j++;
+    if (word[0] === theirs[j]) {
+      j++;
+      continue;
+    }
     const last = spans.at(-1);
     const end = word.index + word[0].length;
     if (last && !text.slice(last[1], word.index).trim()) last[1] = end;
     else spans.push([word.index, end]);
-  });
+  }
   return spans;
 }

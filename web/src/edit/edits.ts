@@ -29,7 +29,10 @@ export function editsOf(docId: string) {
       const change = await reply(send(shownRevision(docId)));
       noteRevision(docId, change.revision);
       const back = () =>
-        commit(() => api.POST("/api/documents/{doc_id}/undo", onRevision(change.revision)), "Undone");
+        commit(
+          () => api.POST("/api/documents/{doc_id}/undo", onRevision(change.revision)),
+          "Undone",
+        );
       toast(said ?? change.description, { undo: said ? undefined : back });
     } catch (error) {
       throw error instanceof ApiError && error.status === 409 ? new Error(STALE) : error;

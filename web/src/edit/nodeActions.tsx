@@ -73,7 +73,12 @@ function describeSection(docId: string, section: Section) {
     fields: (
       <>
         <TextArea label="Summary" name="summary" defaultValue={summary} hint={hint} />
-        <Input label="Keywords, between commas" name="keywords" defaultValue={keywords} hint={hint} />
+        <Input
+          label="Keywords, between commas"
+          name="keywords"
+          defaultValue={keywords}
+          hint={hint}
+        />
       </>
     ),
     // What was left alone is not sent, so that it goes on following the text.
@@ -118,7 +123,11 @@ function sectionActions(docId: string, section: Section): Actions {
       { label: "Summary and keywords…", icon: Tags, run: () => describeSection(docId, section) },
     ],
     [
-      section.level > 1 && { label: "Promote", icon: ListIndentDecrease, run: () => edits.promote(id) },
+      section.level > 1 && {
+        label: "Promote",
+        icon: ListIndentDecrease,
+        run: () => edits.promote(id),
+      },
       { label: "Demote", icon: ListIndentIncrease, run: () => edits.demote(id) },
       { label: "Merge into the section before", icon: Merge, run: () => edits.mergeSection(id) },
     ],

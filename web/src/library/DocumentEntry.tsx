@@ -42,7 +42,10 @@ export function DocumentEntry({ doc }: { doc: Doc }) {
       error={doc.error}
     >
       {conflict_count > 0 ? (
-        <Link to={() => toDocument(doc.id, null, { tab: "conflicts" })} className="link px-1 text-xs">
+        <Link
+          to={() => toDocument(doc.id, null, { tab: "conflicts" })}
+          className="link px-1 text-xs"
+        >
           {count(conflict_count, "conflict")}
         </Link>
       ) : (
@@ -50,7 +53,11 @@ export function DocumentEntry({ doc }: { doc: Doc }) {
       )}
       <span className="w-8">
         {writes && isRefreshable(doc) && (
-          <IconButton label={`Refresh ${doc.title}`} icon={RefreshCw} onClick={() => attempt(() => refreshSource(doc.id))} />
+          <IconButton
+            label={`Refresh ${doc.title}`}
+            icon={RefreshCw}
+            onClick={() => attempt(() => refreshSource(doc.id))}
+          />
         )}
       </span>
       <MenuButton label={`Actions for ${doc.title}`} actions={() => documentActions(doc)} />

@@ -1,6 +1,12 @@
 import type { ReactNode } from "react";
 
-type Props = { icon: ReactNode; title: ReactNode; detail: string; error?: string | null; children?: ReactNode };
+type Props = {
+  icon: ReactNode;
+  title: ReactNode;
+  detail: string;
+  error?: string | null;
+  children?: ReactNode;
+};
 
 /** A row in one of the library's lists. */
 export function Entry({ icon, title, detail, error, children }: Props) {

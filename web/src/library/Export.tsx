@@ -4,7 +4,12 @@ import { LOOKS } from "../ui/Button";
 import { Entry } from "./Entry";
 
 const FORMATS = [
-  { format: "markdown", title: "Markdown", icon: FileText, detail: "Every document's text, with your edits" },
+  {
+    format: "markdown",
+    title: "Markdown",
+    icon: FileText,
+    detail: "Every document's text, with your edits",
+  },
   { format: "treelisty", title: "TreeListy", icon: ListTree, detail: "The whole tree, as JSON" },
 ] as const;
 
@@ -14,7 +19,12 @@ export function Export() {
       <ul className="divide-y">
         {FORMATS.map(({ format, title, icon: Icon, detail }) => (
           <Entry key={format} icon={<Icon aria-hidden />} title={title} detail={detail}>
-            <a href={addresses.export(format)} download aria-label={`Download ${title}`} className={LOOKS.outline}>
+            <a
+              href={addresses.export(format)}
+              download
+              aria-label={`Download ${title}`}
+              className={LOOKS.outline}
+            >
               <Download aria-hidden />
               Download
             </a>

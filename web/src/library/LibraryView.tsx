@@ -28,9 +28,14 @@ function Figures({ stats }: Status) {
   return (
     <dl className="grid grid-cols-4 gap-3">
       {Object.entries(figures).map(([name, figure]) => (
-        <div key={name} className="flex flex-col-reverse @xl:rounded-lg @xl:bg-shelf @xl:px-4 @xl:py-3">
+        <div
+          key={name}
+          className="flex flex-col-reverse @xl:rounded-lg @xl:bg-shelf @xl:px-4 @xl:py-3"
+        >
           <dt className="caption">{name}</dt>
-          <dd className="text-lg font-semibold tracking-tight tabular-nums @xl:text-xl">{figure}</dd>
+          <dd className="text-lg font-semibold tracking-tight tabular-nums @xl:text-xl">
+            {figure}
+          </dd>
         </div>
       ))}
     </dl>
@@ -45,14 +50,24 @@ function Problems({ documents }: { documents: Doc[] }) {
       </Empty>
     );
   }
-  return <LongList label="Problems" items={documents} row={(doc) => <DocumentEntry key={doc.id} doc={doc} />} />;
+  return (
+    <LongList
+      label="Problems"
+      items={documents}
+      row={(doc) => <DocumentEntry key={doc.id} doc={doc} />}
+    />
+  );
 }
 
 function Shelves({ status, documents }: { status: Status; documents: Doc[] }) {
   const { view: asked } = place.useValue();
   const troubled = documents.filter((doc) => doc.error || doc.conflict_count);
   const counted = (title: string, n: number) => (n ? `${title} (${n.toLocaleString()})` : title);
-  const start = status.read_only ? <Empty icon={FolderOpen} title="No documents yet" /> : <Welcome />;
+  const start = status.read_only ? (
+    <Empty icon={FolderOpen} title="No documents yet" />
+  ) : (
+    <Welcome />
+  );
   const views = [
     ["sources", "Sources", documents.length ? <Sources key="" documents={documents} /> : start],
     ["problems", counted("Problems", troubled.length), <Problems key="" documents={troubled} />],
@@ -96,7 +111,9 @@ export function LibraryView() {
         {status.data && !!stats?.documents && <Figures {...status.data} />}
         <Progress />
         <Loaded query={status}>
-          {(now) => <Loaded query={documents}>{(all) => <Shelves status={now} documents={all} />}</Loaded>}
+          {(now) => (
+            <Loaded query={documents}>{(all) => <Shelves status={now} documents={all} />}</Loaded>
+          )}
         </Loaded>
       </div>
     </div>

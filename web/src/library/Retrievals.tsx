@@ -22,7 +22,10 @@ export function Retrievals() {
             {all.map(({ query, mode, via, retrieved_at, results }, index) => (
               <li key={index} className="space-y-1 py-3">
                 <div className="flex flex-wrap items-baseline justify-between gap-x-4">
-                  <Link to={() => ({ q: query, panel: "search" })} className="font-medium wrap-anywhere hover:underline">
+                  <Link
+                    to={() => ({ q: query, panel: "search" })}
+                    className="font-medium wrap-anywhere hover:underline"
+                  >
                     {query}
                   </Link>
                   <p className="caption">{[mode, `via ${via}`, ago(retrieved_at)].join(" · ")}</p>

@@ -50,14 +50,45 @@ function Fields({ stored, disabled }: { stored: Stored; disabled: boolean }) {
   return (
     <>
       <Group title="Passages" disabled={disabled}>
-        <PassageSizeField defaultValue={stored.passage_tokens} hint="A change cuts the documents again. Edits are kept." required />
-        <Input label="Overlap" name="overlap" type="number" step="any" defaultValue={stored.overlap} hint="The share of a passage, from 0 to 0.5, indexed from the one before." />
+        <PassageSizeField
+          defaultValue={stored.passage_tokens}
+          hint="A change cuts the documents again. Edits are kept."
+          required
+        />
+        <Input
+          label="Overlap"
+          name="overlap"
+          type="number"
+          step="any"
+          defaultValue={stored.overlap}
+          hint="The share of a passage, from 0 to 0.5, indexed from the one before."
+        />
       </Group>
       <Group title="Search" disabled={disabled}>
-        <CheckBox label="Embed passages" name="embed" defaultChecked={stored.embed} hint="Finds passages by meaning, not only by words." />
-        <Input label="Embedding model" name="embedding_model" defaultValue={stored.embedding_model} required />
-        <CheckBox label="Rerank results" name="rerank" defaultChecked={stored.rerank} hint="Better order, slower searches." />
-        <Input label="Reranking model" name="reranker_model" defaultValue={stored.reranker_model} required />
+        <CheckBox
+          label="Embed passages"
+          name="embed"
+          defaultChecked={stored.embed}
+          hint="Finds passages by meaning, not only by words."
+        />
+        <Input
+          label="Embedding model"
+          name="embedding_model"
+          defaultValue={stored.embedding_model}
+          required
+        />
+        <CheckBox
+          label="Rerank results"
+          name="rerank"
+          defaultChecked={stored.rerank}
+          hint="Better order, slower searches."
+        />
+        <Input
+          label="Reranking model"
+          name="reranker_model"
+          defaultValue={stored.reranker_model}
+          required
+        />
       </Group>
       <Group title="OCR" disabled={disabled}>
         <Select label="Engine" name="ocr_engine" defaultValue={stored.ocr_engine}>
@@ -67,14 +98,34 @@ function Fields({ stored, disabled }: { stored: Stored; disabled: boolean }) {
             </option>
           ))}
         </Select>
-        <Input label="Language" name="ocr_language" defaultValue={stored.ocr_language ?? ""} placeholder="Automatic" hint="A code such as de or ja." />
+        <Input
+          label="Language"
+          name="ocr_language"
+          defaultValue={stored.ocr_language ?? ""}
+          placeholder="Automatic"
+          hint="A code such as de or ja."
+        />
       </Group>
       <Group title="Sources" disabled={disabled}>
-        <Input label="Refresh every, in minutes" name="sync_minutes" type="number" step="any" defaultValue={stored.sync_minutes} hint="0 refreshes only when you ask." />
-        <TextArea label="Files to ignore" name="ignore" rows={2} defaultValue={stored.ignore.join("\n")} hint="A pattern a line, as in .gitignore." />
+        <Input
+          label="Refresh every, in minutes"
+          name="sync_minutes"
+          type="number"
+          step="any"
+          defaultValue={stored.sync_minutes}
+          hint="0 refreshes only when you ask."
+        />
+        <TextArea
+          label="Files to ignore"
+          name="ignore"
+          rows={2}
+          defaultValue={stored.ignore.join("\n")}
+          hint="A pattern a line, as in .gitignore."
+        />
       </Group>
       <p className="caption">
-        Language model: {models?.language_model ?? "none, so answers are quoted from your documents"}. Providers and
+        Language model:{" "}
+        {models?.language_model ?? "none, so answers are quoted from your documents"}. Providers and
         their keys are set in the server's configuration, never here.
       </p>
     </>

@@ -18,7 +18,8 @@ import { announce, refreshSource } from "./rereading";
 
 type SourceFolder = Schema<"SourceFolder">;
 
-const syncAll = async () => announce(await reply(api.POST("/api/sources/sync")), "Checking every source for changes");
+const syncAll = async () =>
+  announce(await reply(api.POST("/api/sources/sync")), "Checking every source for changes");
 
 const forget = (folder: SourceFolder) =>
   openForm({
@@ -40,12 +41,25 @@ function FolderEntry({ folder }: { folder: SourceFolder }) {
     folder.type === "local" ? folder.uri : "Google Drive",
   ];
   return (
-    <Entry icon={<Folder aria-hidden />} title={name} detail={details.filter(Boolean).join(" · ")} error={folder.error}>
+    <Entry
+      icon={<Folder aria-hidden />}
+      title={name}
+      detail={details.filter(Boolean).join(" · ")}
+      error={folder.error}
+    >
       <SourceState state={folder.state} />
       {useMayWrite() && (
         <>
-          <IconButton label={`Refresh ${name}`} icon={RefreshCw} onClick={() => attempt(() => refreshSource(folder.id))} />
-          <IconButton label={`Stop following ${name}`} icon={Unlink} onClick={() => forget(folder)} />
+          <IconButton
+            label={`Refresh ${name}`}
+            icon={RefreshCw}
+            onClick={() => attempt(() => refreshSource(folder.id))}
+          />
+          <IconButton
+            label={`Stop following ${name}`}
+            icon={Unlink}
+            onClick={() => forget(folder)}
+          />
         </>
       )}
     </Entry>
@@ -55,7 +69,10 @@ function FolderEntry({ folder }: { folder: SourceFolder }) {
 export function Sources({ documents }: { documents: Doc[] }) {
   const sources = useQuery(sourcesQuery);
   const folders = sources.data?.folders ?? [];
-  const latest = useMemo(() => documents.toSorted((a, b) => b.created_at - a.created_at), [documents]);
+  const latest = useMemo(
+    () => documents.toSorted((a, b) => b.created_at - a.created_at),
+    [documents],
+  );
   const writes = useMayWrite();
   return (
     <div className="space-y-6">
@@ -69,12 +86,20 @@ export function Sources({ documents }: { documents: Doc[] }) {
             </Button>
           )}
         </div>
-        <LongList label="Documents" items={latest} row={(doc) => <DocumentEntry key={doc.id} doc={doc} />} />
+        <LongList
+          label="Documents"
+          items={latest}
+          row={(doc) => <DocumentEntry key={doc.id} doc={doc} />}
+        />
       </section>
       {folders.length > 0 && (
         <section>
           <h2 className="font-semibold">Followed folders</h2>
-          <LongList label="Followed folders" items={folders} row={(each) => <FolderEntry key={each.id} folder={each} />} />
+          <LongList
+            label="Followed folders"
+            items={folders}
+            row={(each) => <FolderEntry key={each.id} folder={each} />}
+          />
         </section>
       )}
     </div>

@@ -18,7 +18,9 @@ const confirmErasing = (what: string, erase: () => Promise<unknown>) =>
   openForm({
     title: "Erase for good?",
     submit: "Erase",
-    fields: <p>This erases {what} from the library, with all edits and notes. It cannot be undone.</p>,
+    fields: (
+      <p>This erases {what} from the library, with all edits and notes. It cannot be undone.</p>
+    ),
     onSubmit: () => erase().then(refreshLibrary),
   });
 
@@ -31,13 +33,20 @@ function Trashed({ doc }: { doc: Doc }) {
       detail={`${doc.library_path} · deleted ${ago(doc.trashed_at ?? doc.updated_at)}`}
     >
       <Button onClick={() => attempt(() => restoreDocuments([doc]))}>Restore</Button>
-      <IconButton label={`Erase ${doc.title}`} icon={Trash} onClick={() => confirmErasing(`“${doc.title}”`, erase)} />
+      <IconButton
+        label={`Erase ${doc.title}`}
+        icon={Trash}
+        onClick={() => confirmErasing(`“${doc.title}”`, erase)}
+      />
     </Entry>
   );
 }
 
 export function TrashList() {
-  const trash = useQuery({ queryKey: ["library", "trash"], queryFn: () => reply(api.GET("/api/trash")) });
+  const trash = useQuery({
+    queryKey: ["library", "trash"],
+    queryFn: () => reply(api.GET("/api/trash")),
+  });
   const empty = () => api.DELETE("/api/trash");
   return (
     <Loaded query={trash}>
@@ -45,7 +54,10 @@ export function TrashList() {
         all.length ? (
           <>
             <LongList label="Trash" items={all} row={(doc) => <Trashed key={doc.id} doc={doc} />} />
-            <Button className="mt-4" onClick={() => confirmErasing(count(all.length, "document"), empty)}>
+            <Button
+              className="mt-4"
+              onClick={() => confirmErasing(count(all.length, "document"), empty)}
+            >
               Empty the trash…
             </Button>
           </>

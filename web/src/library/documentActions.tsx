@@ -1,5 +1,14 @@
 /** The menus of documents and folders. */
-import { Download, FileDown, FolderInput, Pencil, RefreshCw, ScanText, Search, Trash } from "lucide-react";
+import {
+  Download,
+  FileDown,
+  FolderInput,
+  Pencil,
+  RefreshCw,
+  ScanText,
+  Search,
+  Trash,
+} from "lucide-react";
 import { addresses } from "../api/addresses";
 import type { Doc } from "../api/types";
 import { noteAction, renameNode } from "../edit/nodeActions";
@@ -39,7 +48,12 @@ export const renameFolder = (path: string) =>
 
 export const folderActions = (path: string, documents: Doc[]): Actions => [
   [
-    { label: "Search this folder", icon: Search, onlyReads: true, run: () => searchWithin("folder", path) },
+    {
+      label: "Search this folder",
+      icon: Search,
+      onlyReads: true,
+      run: () => searchWithin("folder", path),
+    },
     { label: "Rename or move…", icon: FolderInput, run: () => renameFolder(path) },
   ],
   [{ label: "Delete", icon: Trash, run: () => removeDocuments(documents) }],
@@ -48,20 +62,43 @@ export const folderActions = (path: string, documents: Doc[]): Actions => [
 export function documentActions(doc: Doc): Actions {
   const isRead = doc.page_count > 0;
   const exportAs = (label: string, format: "markdown" | "treelisty") =>
-    isRead && { label, icon: FileDown, onlyReads: true, run: () => download(addresses.export(format, doc.id)) };
+    isRead && {
+      label,
+      icon: FileDown,
+      onlyReads: true,
+      run: () => download(addresses.export(format, doc.id)),
+    };
   return [
     [
-      isRead && { label: "Search this document", icon: Search, onlyReads: true, run: () => searchWithin("doc", doc.id) },
-      isRead && { label: "Rename…", icon: Pencil, run: () => renameNode(doc.id, doc.id, doc.title) },
+      isRead && {
+        label: "Search this document",
+        icon: Search,
+        onlyReads: true,
+        run: () => searchWithin("doc", doc.id),
+      },
+      isRead && {
+        label: "Rename…",
+        icon: Pencil,
+        run: () => renameNode(doc.id, doc.id, doc.title),
+      },
       { label: "Move…", icon: FolderInput, run: () => choosePath(doc) },
       isRead && noteAction(doc.id, doc.id),
     ],
     [
-      isRefreshable(doc) && { label: "Refresh from its source", icon: RefreshCw, run: () => refreshSource(doc.id) },
+      isRefreshable(doc) && {
+        label: "Refresh from its source",
+        icon: RefreshCw,
+        run: () => refreshSource(doc.id),
+      },
       { label: "Read again…", icon: ScanText, run: () => readAgain(doc) },
     ],
     [
-      { label: "Download the original", icon: Download, onlyReads: true, run: () => download(addresses.original(doc.id)) },
+      {
+        label: "Download the original",
+        icon: Download,
+        onlyReads: true,
+        run: () => download(addresses.original(doc.id)),
+      },
       exportAs("Export as Markdown", "markdown"),
       exportAs("Export for TreeListy", "treelisty"),
     ],

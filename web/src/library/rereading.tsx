@@ -7,7 +7,8 @@ import { CheckBox, Input, openForm } from "../ui/form";
 import { toast } from "../ui/toasts";
 import { PassageSizeField } from "./PassageSizeField";
 
-export const isRefreshable = (doc: Doc) => ["local", "url", "google-drive"].includes(doc.source.type);
+export const isRefreshable = (doc: Doc) =>
+  ["local", "url", "google-drive"].includes(doc.source.type);
 
 export async function announce(job: Schema<"Job">, started: string) {
   toast(job.notices.join(" ") || started);
@@ -21,7 +22,9 @@ export async function refreshSource(source_id: string) {
 }
 
 export async function reimport(docId: string, body: Partial<Schema<"Reimport">>) {
-  const job = await reply(api.POST("/api/documents/{doc_id}/reimport", { ...inDocument(docId), body }));
+  const job = await reply(
+    api.POST("/api/documents/{doc_id}/reimport", { ...inDocument(docId), body }),
+  );
   await announce(job, "Reading it again. Your edits are kept.");
 }
 
@@ -31,11 +34,18 @@ export const readAgain = (doc: Doc) =>
     submit: "Read again",
     fields: (
       <>
-        {doc.doc_format === "pdf" && <Input label="Password, if it has one" name="password" type="password" />}
+        {doc.doc_format === "pdf" && (
+          <Input label="Password, if it has one" name="password" type="password" />
+        )}
         <PassageSizeField placeholder="As before" />
         {hasPageImages(doc) && (
           <>
-            <Input label="OCR language" name="language" placeholder="As before" hint="A code such as de or ja." />
+            <Input
+              label="OCR language"
+              name="language"
+              placeholder="As before"
+              hint="A code such as de or ja."
+            />
             <CheckBox label="Force OCR" name="force" hint="Also on pages that already have text." />
           </>
         )}

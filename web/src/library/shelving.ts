@@ -25,14 +25,17 @@ export async function removeDocuments(documents: Doc[]) {
   const { doc: open, panel } = place.get();
   if (documents.some((doc) => doc.id === open)) go({ ...toLibrary(), panel });
   await forEach(documents, (id) => api.DELETE("/api/library/{doc_id}", inDocument(id)));
-  const what = documents.length === 1 ? `“${documents[0]?.title}”` : count(documents.length, "document");
+  const what =
+    documents.length === 1 ? `“${documents[0]?.title}”` : count(documents.length, "document");
   toast(`Moved ${what} to the trash`, { undo: () => restoreDocuments(documents) });
 }
 
 export async function moveDocument(doc: Doc, library_path: string) {
   if (library_path === doc.library_path) return;
   const body = { library_path };
-  const moved = await reply(api.POST("/api/documents/{doc_id}/move", { ...inDocument(doc.id), body }));
+  const moved = await reply(
+    api.POST("/api/documents/{doc_id}/move", { ...inDocument(doc.id), body }),
+  );
   await refreshLibrary();
   toast(`Moved to ${moved.library_path}`, { undo: () => moveDocument(moved, doc.library_path) });
 }

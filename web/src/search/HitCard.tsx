@@ -14,11 +14,16 @@ import { Meter } from "../ui/Meter";
 import { copy } from "../ui/toasts";
 
 function Why({ hit, id }: { hit: Hit; id: string }) {
-  const scores = { Keywords: hit.keyword_score, Meaning: hit.vector_score, Reranker: hit.rerank_score };
+  const scores = {
+    Keywords: hit.keyword_score,
+    Meaning: hit.vector_score,
+    Reranker: hit.rerank_score,
+  };
   const remarks = [
     hit.matched_terms.length > 0 && `Matched: ${hit.matched_terms.join(", ")}`,
     ...hit.reasons.map(capitalised),
-    hit.duplicates.length > 0 && `The same text stands in ${count(hit.duplicates.length, "other place")}`,
+    hit.duplicates.length > 0 &&
+      `The same text stands in ${count(hit.duplicates.length, "other place")}`,
   ];
   return (
     <ul id={id} className="caption space-y-1 border-t px-3 py-2.5 wrap-anywhere">
@@ -49,7 +54,11 @@ export function HitCard({ hit, isOpen }: { hit: Hit; isOpen: boolean }) {
   }
   return (
     <li className={`card ${isOpen ? "border-accent/70" : "hover:border-edge"}`}>
-      <Link to={to} aria-current={isOpen || undefined} className="block rounded-lg px-3 pt-2.5 pb-0.5">
+      <Link
+        to={to}
+        aria-current={isOpen || undefined}
+        className="block rounded-lg px-3 pt-2.5 pb-0.5"
+      >
         <Breadcrumb path={hit.path} page={pageName(hit)} />
         <span dir="auto" className="mt-1.5 block font-serif leading-normal wrap-anywhere">
           <Marked text={text} spans={termSpans(text, hit.matched_terms)} />
@@ -67,7 +76,11 @@ export function HitCard({ hit, isOpen }: { hit: Hit; isOpen: boolean }) {
           {percent(hit.score)} relevant · Why?
         </Button>
         <IconButton label="View in tree" icon={ListTree} onClick={showInTree} />
-        <IconButton label="Copy with reference" icon={Copy} onClick={() => copy(withReference(hit.text, hit))} />
+        <IconButton
+          label="Copy with reference"
+          icon={Copy}
+          onClick={() => copy(withReference(hit.text, hit))}
+        />
       </div>
       {explained && <Why hit={hit} id={whyId} />}
     </li>

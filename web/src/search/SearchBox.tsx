@@ -20,7 +20,12 @@ export function SearchBox() {
   }
   function clear() {
     setTyped("");
-    go({ q: undefined, terms: undefined, scope: undefined, panel: panel === "search" ? undefined : panel });
+    go({
+      q: undefined,
+      terms: undefined,
+      scope: undefined,
+      panel: panel === "search" ? undefined : panel,
+    });
     focusSearch();
   }
   return (
@@ -39,9 +44,17 @@ export function SearchBox() {
         className="field rounded-lg border-line px-8.5 [&::-webkit-search-cancel-button]:hidden"
       />
       {typed || q ? (
-        <IconButton label="Clear the search" icon={X} onClick={clear} className="absolute right-0" />
+        <IconButton
+          label="Clear the search"
+          icon={X}
+          onClick={clear}
+          className="absolute right-0"
+        />
       ) : (
-        <kbd aria-hidden className="caption absolute right-2 rounded border px-1.5 font-sans max-lg:hidden">
+        <kbd
+          aria-hidden
+          className="caption absolute right-2 rounded border px-1.5 font-sans max-lg:hidden"
+        >
           /
         </kbd>
       )}

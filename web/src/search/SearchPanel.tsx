@@ -20,7 +20,11 @@ type Mode = (typeof MODES)[number];
 
 function ModeChoice({ mode }: { mode: Mode }) {
   return (
-    <div role="radiogroup" aria-label="Search mode" className="flex shrink-0 rounded-md bg-ink/6 p-0.5">
+    <div
+      role="radiogroup"
+      aria-label="Search mode"
+      className="flex shrink-0 rounded-md bg-ink/6 p-0.5"
+    >
       {MODES.map((name) => (
         <label
           key={name}
@@ -59,7 +63,10 @@ function Results({ query, mode, scope }: { query: string; mode: Mode; scope?: st
   return (
     <Loaded query={search}>
       {({ results, notice, seconds }) => (
-        <div aria-busy={search.isFetching} className="space-y-2 overflow-y-auto px-3 pb-3 aria-busy:opacity-70">
+        <div
+          aria-busy={search.isFetching}
+          className="space-y-2 overflow-y-auto px-3 pb-3 aria-busy:opacity-70"
+        >
           <p role="status" className="caption px-1">
             {count(results.length, "result")} in {duration(seconds)}
           </p>

@@ -28,7 +28,11 @@ function Filter() {
       {text ? (
         <IconButton label="Clear the filter" icon={X} onClick={() => filter.set("")} />
       ) : (
-        <IconButton label="Collapse all" icon={ChevronsDownUp} onClick={() => opened.set(new Map())} />
+        <IconButton
+          label="Collapse all"
+          icon={ChevronsDownUp}
+          onClick={() => opened.set(new Map())}
+        />
       )}
     </div>
   );

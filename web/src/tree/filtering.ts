@@ -1,7 +1,7 @@
 import type { Doc, Schema } from "../api/types";
 import { folderItems, type Item, shelve } from "./items";
 
-type Match = Schema<"NodeMatch">;
+type Match = Schema<"Match">;
 
 /** The documents whose title or path holds `text`, and the way down to each matching node. */
 export function filteredItems(documents: Doc[], text: string, matches: Match[]): Item[] {
@@ -30,7 +30,8 @@ export function filteredItems(documents: Doc[], text: string, matches: Match[]):
     attach(parentKey, { key, kind, label, page, doc });
   }
   const kept = documents.filter(
-    (doc) => children.has(doc.id) || `${doc.title}\n${doc.library_path}`.toLowerCase().includes(wanted),
+    (doc) =>
+      children.has(doc.id) || `${doc.title}\n${doc.library_path}`.toLowerCase().includes(wanted),
   );
   return folderItems(shelve(kept), (doc) => inside(doc.id));
 }

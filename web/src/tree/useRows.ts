@@ -74,7 +74,8 @@ function useFilteredTree(documents: Doc[], text: string) {
     setClosed(isOpen ? [...closed, item.key] : closed.filter((key) => key !== item.key));
   const busy = matches.isFetching || settled !== text;
   const cut = matches.data?.length === MOST_MATCHES;
-  const remark = matches.error?.message ?? (cut ? `The first ${MOST_MATCHES} matches are shown.` : "");
+  const remark =
+    matches.error?.message ?? (cut ? `The first ${MOST_MATCHES} matches are shown.` : "");
   return { rows, toggle, busy, remark };
 }
 

@@ -2,7 +2,10 @@
 export function Meter({ share, className }: { share: number; className: string }) {
   return (
     <span aria-hidden className={`block h-1 overflow-hidden rounded-full bg-ink/10 ${className}`}>
-      <span className="block h-full bg-accent transition-[width]" style={{ width: `${share * 100}%` }} />
+      <span
+        className="block h-full bg-accent transition-[width]"
+        style={{ width: `${share * 100}%` }}
+      />
     </span>
   );
 }

@@ -28,7 +28,9 @@ export const Input = ({ label, hint, ...rest }: Labelled & ComponentProps<"input
 );
 
 export const TextArea = ({ label, hint, ...rest }: Labelled & ComponentProps<"textarea">) => (
-  <Field {...{ label, hint }}>{(link) => <textarea rows={5} dir="auto" {...link} {...rest} />}</Field>
+  <Field {...{ label, hint }}>
+    {(link) => <textarea rows={5} dir="auto" {...link} {...rest} />}
+  </Field>
 );
 
 export const Select = ({ label, hint, ...rest }: Labelled & ComponentProps<"select">) => (

@@ -18,7 +18,8 @@ const shown = createStore<Shown | null>(null);
 export function openMenu(actions: Actions, at: Element | { x: number; y: number }) {
   const box = at instanceof Element ? at.getBoundingClientRect() : { left: at.x, bottom: at.y };
   const opener = document.activeElement as HTMLElement | null;
-  const isOffered = (action: Action | false): action is Action => !!action && (mayWrite() || !!action.onlyReads);
+  const isOffered = (action: Action | false): action is Action =>
+    !!action && (mayWrite() || !!action.onlyReads);
   const groups = actions.map((group) => group.filter(isOffered)).filter((group) => group.length);
   if (groups.length) shown.set({ groups, x: box.left, y: box.bottom + 2, opener });
 }

@@ -40,7 +40,7 @@ function ToastCard({ id, text, failed, undo }: Toast) {
   }, [id, held]);
   return (
     <div
-      role={failed ? "alert" : "status"}
+      role="status"
       onPointerEnter={() => setHeld(true)}
       onPointerLeave={() => setHeld(false)}
       onFocus={() => setHeld(true)}

@@ -41,7 +41,7 @@ function useLinks(chapter: Document, { doc, pages }: Sheet) {
 function useMarking(chapter: Document, { marks, page }: Sheet) {
   const { anchor = null } = place.useValue();
   const jump = jumps.useValue();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a jump scrolls back to the mark
+  // A jump scrolls back to the mark.
   useLayoutEffect(() => {
     const here = markedLocations(marks).filter((location) => location.page === page.page_num);
     const elements = dom.elementsAt(chapter, here);
@@ -53,7 +53,8 @@ function useMarking(chapter: Document, { marks, page }: Sheet) {
 
 function useFollowing(chapter: Document, { nodes, linked, onScrolledTo }: Sheet) {
   const placed = useMemo(
-    () => nodes.flatMap((node) => dom.elementsOf(chapter, node).map((element) => ({ node, element }))),
+    () =>
+      nodes.flatMap((node) => dom.elementsOf(chapter, node).map((element) => ({ node, element }))),
     [chapter, nodes],
   );
   useEffect(() => {
@@ -99,7 +100,9 @@ export function Chapter(sheet: Sheet) {
       {chapter === undefined && <Loading />}
       {chapter !== undefined && !isShown && (
         <div className="mx-auto max-w-md p-6">
-          <Notice failed>This chapter could not be shown. Its text may still be in the Text tab.</Notice>
+          <Notice failed>
+            This chapter could not be shown. Its text may still be in the Text tab.
+          </Notice>
         </div>
       )}
       <iframe

@@ -25,7 +25,7 @@ export function Flow({ doc, page, nodes, marks, linked, editing = false, ...prop
   const view = useRef<HTMLElement>(null);
   const markedId = marks.node && idOf(marks.node);
   const jump = jumps.useValue();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: these are the reasons to scroll
+  // The dependencies are the reasons to scroll.
   useLayoutEffect(() => {
     const marked = view.current?.querySelector("[data-mark]");
     const words = marks.quote ? marked?.querySelector("mark") : null;

@@ -60,11 +60,21 @@ export const FlowNode = memo(function FlowNode(props: Props) {
       data-mark={isMarked || undefined}
       data-pointed={isPointed || undefined}
       tabIndex={linked ? 0 : -1}
-      {...(linked && { onPointerEnter: enter, onPointerLeave: leave, onFocus: enter, onBlur: leave })}
+      {...(linked && {
+        onPointerEnter: enter,
+        onPointerLeave: leave,
+        onFocus: enter,
+        onBlur: leave,
+      })}
       className={`-mx-3 scroll-my-12 rounded-lg px-3 ${tint} ${tint && !editing ? "shadow-[0_-0.3em_var(--tw-shadow-color),0_0.3em_var(--tw-shadow-color)]" : ""} ${isPointed ? "shadow-tint" : "shadow-glow"} ${node.excluded ? "text-soft" : ""}`}
     >
       {onPlay && seconds !== undefined && (
-        <Button look="quiet" icon={Play} className="-ml-2 font-sans text-xs" onClick={() => onPlay(seconds)}>
+        <Button
+          look="quiet"
+          icon={Play}
+          className="-ml-2 font-sans text-xs"
+          onClick={() => onPlay(seconds)}
+        >
           {clockTime(seconds)}
         </Button>
       )}

@@ -17,20 +17,34 @@ function Pager({ doc, page, pages, marks }: Sheet) {
   function turnTo(wanted: number) {
     if (wanted < 1 || wanted > pages.length) return;
     const keepsMark = marks.node && touches(marks.node, wanted);
-    go({ ...(!keepsMark && UNMARKED), page: String(wanted) }, { replace: Math.abs(wanted - number) === 1 });
+    go(
+      { ...(!keepsMark && UNMARKED), page: String(wanted) },
+      { replace: Math.abs(wanted - number) === 1 },
+    );
   }
   function onSubmit(event: FormEvent) {
     event.preventDefault();
     const wanted = findPage(typed ?? String(number), pages);
     if (wanted) turnTo(wanted);
-    else toast(`There is no ${noun} “${typed}”. Give one from 1 to ${pages.length}.`, { failed: true });
+    else
+      toast(`There is no ${noun} “${typed}”. Give one from 1 to ${pages.length}.`, {
+        failed: true,
+      });
     setTyped(undefined);
   }
   const [previous, next] = [() => turnTo(number - 1), () => turnTo(number + 1)];
   useKeys({ ArrowLeft: previous, ArrowRight: next });
   return (
-    <form onSubmit={onSubmit} className="flex min-w-0 items-center gap-1 whitespace-nowrap tabular-nums">
-      <IconButton label={`Previous ${noun}`} icon={ChevronLeft} disabled={number === 1} onClick={previous} />
+    <form
+      onSubmit={onSubmit}
+      className="flex min-w-0 items-center gap-1 whitespace-nowrap tabular-nums"
+    >
+      <IconButton
+        label={`Previous ${noun}`}
+        icon={ChevronLeft}
+        disabled={number === 1}
+        onClick={previous}
+      />
       <span aria-hidden className="hidden pr-0.5 text-soft @xl:inline">
         {capitalised(noun)}
       </span>
@@ -47,15 +61,26 @@ function Pager({ doc, page, pages, marks }: Sheet) {
       <span role="status" className="truncate pl-0.5 text-soft">
         <span className="sr-only">{`${noun} ${number} `}</span>
         of {pages.length}
-        {page.label && page.label !== String(number) && <span title="The printed page"> · p. {page.label}</span>}
+        {page.label && page.label !== String(number) && (
+          <span title="The printed page"> · p. {page.label}</span>
+        )}
       </span>
-      <IconButton label={`Next ${noun}`} icon={ChevronRight} disabled={number === pages.length} onClick={next} />
+      <IconButton
+        label={`Next ${noun}`}
+        icon={ChevronRight}
+        disabled={number === pages.length}
+        onClick={next}
+      />
     </form>
   );
 }
 
 function Zooming({ isImage }: { isImage: boolean }) {
-  const [zoom, imageScale, ownScale] = [pageZoom.useValue(), pageScale.useValue(), textScale.useValue()];
+  const [zoom, imageScale, ownScale] = [
+    pageZoom.useValue(),
+    pageScale.useValue(),
+    textScale.useValue(),
+  ];
   const [scale, setScale] = isImage ? [imageScale, pageZoom.set] : [ownScale, textScale.set];
   const [zoomOut, zoomIn] = [() => setScale(stepped(scale, -1)), () => setScale(stepped(scale, 1))];
   const fit = (way: "width" | "height") => ({

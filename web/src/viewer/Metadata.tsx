@@ -11,7 +11,8 @@ import { pageNoun } from "./paging";
 type Fact = [name: string, value: unknown];
 
 function factsOf(doc: Doc): Record<string, Fact[]> {
-  const { author, parser, processing_seconds, classification, passage_tokens, ...rest } = doc.metadata;
+  const { author, parser, processing_seconds, classification, passage_tokens, ...rest } =
+    doc.metadata;
   const { warnings: _, overlap_tokens, ocr_page_count, ...fromTheFile } = rest;
   const { source } = doc;
   return {
@@ -19,7 +20,10 @@ function factsOf(doc: Doc): Record<string, Fact[]> {
       ["Title", doc.title],
       ["Author", author],
       [capitalised(`${pageNoun(doc)}s`), doc.page_count],
-      ...Object.entries(fromTheFile).map<Fact>(([name, value]) => [capitalised(name.replaceAll("_", " ")), value]),
+      ...Object.entries(fromTheFile).map<Fact>(([name, value]) => [
+        capitalised(name.replaceAll("_", " ")),
+        value,
+      ]),
     ],
     File: [
       ["Name", doc.filename],
@@ -35,7 +39,10 @@ function factsOf(doc: Doc): Record<string, Fact[]> {
       ["Kind", classification && capitalised(String(classification))],
       ["Parser", parser],
       ["Processing time", processing_seconds && duration(Number(processing_seconds))],
-      ["Passages", `${doc.chunk_count.toLocaleString()}, ${doc.embedded_count.toLocaleString()} embedded`],
+      [
+        "Passages",
+        `${doc.chunk_count.toLocaleString()}, ${doc.embedded_count.toLocaleString()} embedded`,
+      ],
       ["Passage size", passage_tokens && count(Number(passage_tokens), "token")],
       ["Overlap", overlap_tokens && count(Number(overlap_tokens), "token")],
       ["Pages read by OCR", ocr_page_count],
@@ -98,7 +105,10 @@ export function Metadata({ doc, pages }: { doc: Doc; pages: Page[] }) {
               {facts
                 .filter(([, value]) => value)
                 .map(([name, value], index) => (
-                  <div key={index} className="grid grid-cols-[8rem_1fr] gap-4 border-t py-1.5 sm:grid-cols-[11rem_1fr]">
+                  <div
+                    key={index}
+                    className="grid grid-cols-[8rem_1fr] gap-4 border-t py-1.5 sm:grid-cols-[11rem_1fr]"
+                  >
                     <dt className="text-soft">{name}</dt>
                     <dd className="wrap-anywhere">{String(value)}</dd>
                   </div>

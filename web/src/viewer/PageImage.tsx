@@ -9,21 +9,29 @@ import { jumpTo } from "./scrolling";
 import type { Sheet } from "./sheet";
 import { dpiFor, PIXELS_PER_POINT, pageScale, pageZoom, scaleFor } from "./zoom";
 
+/** In shares of the page as it is shown. */
+type Box = [left: number, top: number, right: number, bottom: number];
+
 const SLACK = 0.006; // of the page, so that pointing between two lines still finds their passage
 
 const sizeOf = (page: Page) => ({ width: page.width ?? 612, height: page.height ?? 792 });
 
 const boxesOn = (page: Page, locations: Location[]) =>
-  locations.flatMap((at) => (at.box && at.page === page.page_num ? [at.box] : []));
+  locations.flatMap((at) => (at.box && at.page === page.page_num ? [at.box as Box] : []));
 
-function Boxes({ boxes, kind }: { boxes: NonNullable<Location["box"]>[]; kind: "mark" | "pointed" }) {
+function Boxes({ boxes, kind }: { boxes: Box[]; kind: "mark" | "pointed" }) {
   const share = (fraction: number) => `${fraction * 100}%`;
   return boxes.map(([left, top, right, bottom], index) => (
     <span
       key={index}
       data-box={kind}
       className={`pointer-events-none absolute scroll-my-28 rounded-xs mix-blend-multiply ${kind === "mark" ? "bg-[#fdeeb0] shadow-[0_0_0_1px_#fdeeb0]" : "bg-[#d5ebdd] shadow-[0_0_0_1px_#d5ebdd]"}`}
-      style={{ left: share(left), top: share(top), width: share(right - left), height: share(bottom - top) }}
+      style={{
+        left: share(left),
+        top: share(top),
+        width: share(right - left),
+        height: share(bottom - top),
+      }}
     />
   ));
 }
@@ -53,7 +61,7 @@ export function PageImage({ doc, page, pages, nodes, marks, linked }: Sheet) {
 
   const marked = boxesOn(page, markedLocations(marks));
   const [jump, isLaidOut, firstMark] = [jumps.useValue(), !!room, marked[0]?.join()];
-  // biome-ignore lint/correctness/useExhaustiveDependencies: these are the reasons to scroll
+  // The dependencies are the reasons to scroll.
   useLayoutEffect(() => {
     const mark = view.current?.querySelector("[data-box=mark]");
     if (mark) jumpTo(mark, "start");
@@ -88,7 +96,9 @@ export function PageImage({ doc, page, pages, nodes, marks, linked }: Sheet) {
     >
       {failed === src ? (
         <div className="mx-auto max-w-md space-y-3">
-          <Notice failed>This page could not be drawn. Its text may still be in the Text tab.</Notice>
+          <Notice failed>
+            This page could not be drawn. Its text may still be in the Text tab.
+          </Notice>
           <Button onClick={() => setFailed(undefined)}>Try again</Button>
         </div>
       ) : (
@@ -97,7 +107,10 @@ export function PageImage({ doc, page, pages, nodes, marks, linked }: Sheet) {
             onPointerMove={linked ? onPointerMove : undefined}
             onPointerLeave={() => point(null, "original")}
             className="relative isolate mx-auto bg-white shadow-[0_1px_4px_#0002] dark:brightness-[.88]"
-            style={{ width: Math.floor(width * PIXELS_PER_POINT * scale), aspectRatio: width / height }}
+            style={{
+              width: Math.floor(width * PIXELS_PER_POINT * scale),
+              aspectRatio: width / height,
+            }}
           >
             {loadedPage !== page.page_num && <Loading>{""}</Loading>}
             <img
@@ -113,7 +126,9 @@ export function PageImage({ doc, page, pages, nodes, marks, linked }: Sheet) {
               }}
             />
             <Boxes boxes={marked} kind="mark" />
-            {pointedNode && <Boxes boxes={boxesOn(page, locationsOf(pointedNode))} kind="pointed" />}
+            {pointedNode && (
+              <Boxes boxes={boxesOn(page, locationsOf(pointedNode))} kind="pointed" />
+            )}
           </div>
         )
       )}

@@ -1,8 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { History, Pencil } from "lucide-react";
 import { type Doc, hasPageImages, type Page } from "../api/types";
-import { go, narrow, place, togglePanel } from "../app/navigation";
 import { useMayWrite } from "../app/access";
+import { go, narrow, place, togglePanel } from "../app/navigation";
 import { useKeys } from "../app/useKeys";
 import { Conflicts } from "../edit/Conflicts";
 import { editsOf } from "../edit/edits";
@@ -58,7 +58,12 @@ function EditBar({ docId }: { docId: string }) {
     <div className="flex shrink-0 items-center border-b bg-shelf py-0.5 pr-2 pl-4">
       <p className="caption min-w-0 flex-1 truncate">Editing. The original file never changes.</p>
       <UndoRedo docId={docId} />
-      <Button look="quiet" icon={History} aria-pressed={panel === "history"} onClick={() => togglePanel("history")}>
+      <Button
+        look="quiet"
+        icon={History}
+        aria-pressed={panel === "history"}
+        onClick={() => togglePanel("history")}
+      >
         History
       </Button>
     </div>
@@ -75,7 +80,9 @@ export function Reader({ doc, pages }: { doc: Doc; pages: Page[] }) {
   const tabs = tabsOf(doc, asked.tab);
   const tab = tabs.find(([name]) => name === asked.tab)?.[0] ?? "original";
   const sheet = { ...plain, linked: tab === "both" };
-  const [showsOriginal, showsText] = ["original", "text"].map((name) => tab === name || sheet.linked);
+  const [showsOriginal, showsText] = ["original", "text"].map(
+    (name) => tab === name || sheet.linked,
+  );
   const writes = useMayWrite();
   const editing = writes && !!asked.edit;
 
@@ -93,7 +100,11 @@ export function Reader({ doc, pages }: { doc: Doc; pages: Page[] }) {
   return (
     <>
       <TitleBar doc={doc}>
-{writes && <Button look="quiet" icon={Pencil} aria-pressed={editing} onClick={toggleEditing}>Edit</Button>}
+        {writes && (
+          <Button look="quiet" icon={Pencil} aria-pressed={editing} onClick={toggleEditing}>
+            Edit
+          </Button>
+        )}
       </TitleBar>
       <Tabs
         label="Views of the document"
@@ -115,13 +126,19 @@ export function Reader({ doc, pages }: { doc: Doc; pages: Page[] }) {
           ) : (
             <>
               {showsOriginal && <Original sheet={sheet} nodesQuery={nodesQuery} />}
-              {showsText && <Loaded query={nodesQuery}>{() => <TextView {...sheet} editing={editing} />}</Loaded>}
+              {showsText && (
+                <Loaded query={nodesQuery}>
+                  {() => <TextView {...sheet} editing={editing} />}
+                </Loaded>
+              )}
             </>
           )}
           {tab === "metadata" && <Metadata doc={doc} pages={pages} />}
           {tab === "conflicts" && <Conflicts docId={doc.id} />}
         </div>
-        {(showsOriginal || showsText) && <Footer sheet={sheet} isImage={!!showsOriginal && hasPageImages(doc)} />}
+        {(showsOriginal || showsText) && (
+          <Footer sheet={sheet} isImage={!!showsOriginal && hasPageImages(doc)} />
+        )}
       </Tabs>
     </>
   );

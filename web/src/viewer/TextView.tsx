@@ -22,7 +22,9 @@ function Furniture({ page }: { page: Page }) {
   return (
     <details className="caption mt-8 font-sans">
       <summary>Headers, footers and other text kept out of search</summary>
-      <p className="mt-2 whitespace-pre-line">{page.furniture.map(({ text }) => text).join("\n")}</p>
+      <p className="mt-2 whitespace-pre-line">
+        {page.furniture.map(({ text }) => text).join("\n")}
+      </p>
     </details>
   );
 }
@@ -42,7 +44,11 @@ export function TextView({ editing, ...sheet }: Sheet & { editing: boolean }) {
       <div className="flex shrink-0 flex-wrap items-center justify-end border-b py-0.5 pr-2 pl-4">
         <p className="caption mr-auto py-2">{origin(page)}</p>
         {hasPageImages(doc) && editing && !page.ocr_used && (
-          <Button look="quiet" icon={ScanText} onClick={() => attempt(() => reimport(doc.id, { ocr_pages: [number] }))}>
+          <Button
+            look="quiet"
+            icon={ScanText}
+            onClick={() => attempt(() => reimport(doc.id, { ocr_pages: [number] }))}
+          >
             OCR page
           </Button>
         )}

@@ -12,7 +12,9 @@ import { MenuButton } from "../ui/menu";
 export function TitleBar({ doc, children }: { doc: Doc; children?: ReactNode }) {
   const outline = useQuery(outlineQuery(doc.id)).data ?? [];
   const trail = trailTo(outline, reading.useValue()?.sectionId).map((section) => section.title);
-  const section = breadcrumb([doc.title, ...trail]).slice(1).at(-1);
+  const section = breadcrumb([doc.title, ...trail])
+    .slice(1)
+    .at(-1);
   useEffect(() => {
     document.title = `${doc.title} – Treeshelf`;
     return () => {

@@ -22,16 +22,19 @@ function cellsOf({ text, offset }: Piece): Piece[] {
 export function blocksOf({ text, parts }: Pick<Passage, "text" | "parts">, from = 0) {
   const blocks: (Block | Table)[] = [];
   const known: Passage["parts"] = parts.length ? parts : [{ kind: "paragraph", start: 0 }];
-  known.forEach(({ kind, start }, index) => {
+  for (const [index, { kind, start }] of known.entries()) {
     const offset = unitOffset(text, Math.max(start, from));
     const end = unitOffset(text, known[index + 1]?.start ?? Infinity);
     const piece = { text: text.slice(offset, end).replace(/\n+$/, ""), offset };
-    if (!piece.text) return;
-    if (kind !== "table_header" && kind !== "table_row") return void blocks.push({ kind, ...piece });
+    if (!piece.text) continue;
+    if (kind !== "table_header" && kind !== "table_row") {
+      blocks.push({ kind, ...piece });
+      continue;
+    }
     const row = { isHeader: kind === "table_header", cells: cellsOf(piece) };
     const last = blocks.at(-1);
     if (last?.kind === "table") last.rows.push(row);
     else blocks.push({ kind: "table", rows: [row] });
-  });
+  }
   return blocks;
 }

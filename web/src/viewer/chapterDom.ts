@@ -42,7 +42,8 @@ export function elementsAt(chapter: Document, locations: { anchor: string | null
   return [...new Set(found)].filter((element) => element !== null);
 }
 
-export const elementsOf = (chapter: Document, node: TreeNode) => elementsAt(chapter, locationsOf(node));
+export const elementsOf = (chapter: Document, node: TreeNode) =>
+  elementsAt(chapter, locationsOf(node));
 
 /** Leaves `attribute` on just these elements. */
 export function flag(chapter: Document, attribute: string, elements: Element[]) {
@@ -73,7 +74,12 @@ function rangesIn(element: Element, quote: string | undefined, terms: string[]) 
 }
 
 /** Marks the quote or the terms within `elements`, in browsers that can. */
-export function markWords(chapter: Document, elements: Element[], quote: string | undefined, terms: string[]) {
+export function markWords(
+  chapter: Document,
+  elements: Element[],
+  quote: string | undefined,
+  terms: string[],
+) {
   const frame = chapter.defaultView;
   const ranges = elements.flatMap((element) => rangesIn(element, quote, terms));
   frame?.CSS.highlights?.set("words", new frame.Highlight(...ranges));

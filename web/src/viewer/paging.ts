@@ -1,6 +1,7 @@
 import type { Doc, Page } from "../api/types";
 
-export const pageNoun = (doc: Doc) => ({ epub: "chapter", pptx: "slide" })[doc.doc_format] ?? "page";
+export const pageNoun = (doc: Doc) =>
+  ({ epub: "chapter", pptx: "slide" })[doc.doc_format] ?? "page";
 
 /** The page that was typed: "12" is the twelfth, and "iv" or "p12" is the one printed so. */
 export function findPage(typed: string, pages: Pick<Page, "page_num" | "label">[]) {

@@ -60,7 +60,7 @@ function useFollowing(docId: string, page: number, node: TreeNode | undefined, w
   const here = node && touches(node, page) ? node : undefined;
   const sectionId = here ? sectionIdOf(here) : outline && sectionOnPage(outline, page)?.id;
   const passageId = here && isPassage(here) ? idOf(here) : undefined;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a turn or jump undoes any scrolling
+  // A turn or jump undoes any scrolling.
   useEffect(() => {
     if (!waits) follow({ docId, sectionId, passageId });
   }, [docId, sectionId, passageId, waits, page, jump]);

@@ -19,7 +19,9 @@ export const pageScale = createStore(1);
 
 export function stepped(scale: number, by: -1 | 1) {
   const next =
-    by > 0 ? STEPS.find((step) => step > scale + 0.01) : STEPS.findLast((step) => step < scale - 0.01);
+    by > 0
+      ? STEPS.find((step) => step > scale + 0.01)
+      : STEPS.findLast((step) => step < scale - 0.01);
   return next ?? scale;
 }
 
