@@ -6,6 +6,7 @@ from treeshelf.core.access import Token
 from treeshelf.core.answers import Citation, Conversation, LibrarianResult
 from treeshelf.core.blocks import Location
 from treeshelf.core.documents import Defect, Document, Page, Passage, Resolved, Section, Stats
+from treeshelf.core.drive import DriveEntry, DriveStatus
 from treeshelf.core.errors import (
     InvalidRequestError,
     LimitError,
@@ -34,6 +35,8 @@ __all__ = [
     "Conversation",
     "Defect",
     "Document",
+    "DriveEntry",
+    "DriveStatus",
     "HistoryEntry",
     "Hit",
     "Hits",

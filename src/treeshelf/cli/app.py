@@ -9,16 +9,19 @@ from treeshelf.cli import (
     ask,
     browse,
     doctor,
+    drive,
     edit,
     enrich,
     evaluate,
     history,
     mcp,
+    paste,
     search,
     serve,
     settings,
     shelves,
     status,
+    sync,
     tokens,
     transfer,
     worker,
@@ -58,6 +61,11 @@ def choose_library(
 
 app.command()(serve.serve)
 app.command()(add.add)
+app.command()(paste.paste)
+app.add_typer(drive.app, name="drive")
+app.command()(sync.sync)
+app.command()(sync.sources)
+app.command()(sync.forget)
 app.command()(add.reimport)
 app.command()(search.search)
 app.command()(ask.ask)

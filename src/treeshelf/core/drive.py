@@ -9,6 +9,7 @@ DriveState = Literal["unconfigured", "signed_out", "signing_in", "signed_in", "e
 @dataclass(frozen=True, slots=True)
 class DriveConfig:
     client_file: str | None = None  # of a desktop OAuth client, as Google Cloud offers it
+    token_folder: str | None = None  # for a library in PostgreSQL; one in a folder holds its own
     url: str = "https://www.googleapis.com/drive/v3"
     retries: int = 6
     retry_seconds: float = 1.0  # the first wait, which doubles

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from treeshelf.core.documents import SourceState, SourceType
@@ -48,9 +48,11 @@ class SourceItem:
 class ListRequest:
     owner: str
     uri: str
+    library_path: str
     suffixes: Collection[str]  # of the files to offer
     ignore: Sequence[str] = ()  # gitignore patterns
     memory: Mapping[str, Any] = field(default_factory=dict)  # from the last listing
+    thorough: bool = False  # look at everything, even if the source says that it is unchanged
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,11 +63,20 @@ class Listing:
     held: tuple[str, ...] = ()  # prefixes of addresses that could not be looked at
     ignored: tuple[str, ...] = ()  # addresses of the files and folders that patterns left out
     memory: Mapping[str, Any] = field(default_factory=dict)  # JSON, for the next listing
+    left: Mapping[str, str] = field(default_factory=dict)  # by address: where it once was
 
 
 def joined(listings: Sequence[Listing]) -> Listing:
+    """A file that went from one folder to another is told where it came from."""
+    left = {uri: path for listing in listings for uri, path in listing.left.items()}
     return Listing(
-        [item for listing in listings for item in listing.items],
+        [
+            replace(item, earlier_path=left[item.uri])
+            if item.uri in left and not item.earlier_path
+            else item
+            for listing in listings
+            for item in listing.items
+        ],
         sum(listing.unsupported for listing in listings),
         list(dict.fromkeys(problem for listing in listings for problem in listing.problems)),
     )

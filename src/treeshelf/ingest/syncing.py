@@ -57,10 +57,18 @@ class Syncer:
         self._listers = listers
         self.suffixes = SUFFIXES | AUDIO_SUFFIXES if transcribes else SUFFIXES
 
-    def survey(self, folder: FolderRow) -> Survey:
+    def survey(self, folder: FolderRow, *, thorough: bool = False) -> Survey:
         with self._store.read() as tx:
             current, memory = settings.load(tx), source_folders.memory(tx, folder.id)
-        request = ListRequest(folder.owner, folder.uri, self.suffixes, current.ignore, memory)
+        request = ListRequest(
+            folder.owner,
+            folder.uri,
+            folder.library_path,
+            self.suffixes,
+            current.ignore,
+            memory,
+            thorough,
+        )
         try:
             listing = self._listers[folder.type](request)
         except SourceError as error:
@@ -77,7 +85,7 @@ class Syncer:
         options: ImportOptions,
     ) -> str:
         """A job for what a person named. Adding removes nothing."""
-        surveys = [self.survey(folder) for folder in folders]
+        surveys = [self.survey(folder, thorough=True) for folder in folders]
         listing = joined([Listing(list(files)), *(survey.listing for survey in surveys)])
         items = [replace(item, options=None) for item in listing.items]
         job_id = self._importer.submit(owner, replace(listing, items=items), options)
@@ -89,7 +97,7 @@ class Syncer:
         """A job for all that the user has: source folders, single files and URLs."""
         with self._store.read() as tx:
             folders = source_folders.owned(tx, owner)
-            single = [r for r in documents.owned(tx, owner) if not (r.origin_id or r.handed_in)]
+            single = [row for row in source_folders.outsiders(tx, owner) if not row.handed_in]
         surveys = [self.survey(folder) for folder in folders]
         offered = joined([Listing([*map(_offer, single)]), *(each.listing for each in surveys)])
         if occasion is Occasion.BACKGROUND:
@@ -98,7 +106,7 @@ class Syncer:
         return self.apply(owner, surveys, offered, occasion)
 
     def refresh_folder(self, folder: FolderRow) -> str:
-        survey = self.survey(folder)
+        survey = self.survey(folder, thorough=True)
         return self.apply(folder.owner, [survey], survey.listing, Occasion.SYNC)
 
     def refresh_document(self, document: DocumentRow) -> str:

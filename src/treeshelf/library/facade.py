@@ -7,6 +7,7 @@ from typing import Self
 from treeshelf.core.errors import InvalidRequestError
 from treeshelf.library.access import Access
 from treeshelf.library.asking import Asking
+from treeshelf.library.drive import GoogleDrive
 from treeshelf.library.editing import Editing
 from treeshelf.library.enriching import Enriching
 from treeshelf.library.filtering import Filtering
@@ -26,6 +27,7 @@ class Library(
     Enriching,
     Sending,
     Syncing,
+    GoogleDrive,
     Reading,
     Viewing,
     Filtering,

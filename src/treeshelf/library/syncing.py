@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from treeshelf.core.documents import Document
 from treeshelf.core.errors import InvalidRequestError, NotFoundError
 from treeshelf.core.jobs import Job
 from treeshelf.core.sources import SourceFolder
@@ -80,6 +81,11 @@ class Syncing(Importing):
                 )
             )
         return folders
+
+    def single_sources(self) -> list[Document]:
+        """The documents that came with none of the `source_folders`."""
+        with self._wiring.store.read() as tx:
+            return [row.public() for row in source_folders.outsiders(tx, self.user_id)]
 
     def forget_folder(self, folder_id: str) -> None:
         """Stop following a source folder. Its documents stay, as if each had been added alone."""

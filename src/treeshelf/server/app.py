@@ -16,6 +16,7 @@ from treeshelf.server.request_log import RequestLog
 from treeshelf.server.routes import (
     chat,
     documents,
+    drive,
     edits,
     epub,
     imports,
@@ -34,6 +35,7 @@ _ROUTERS = (
     chat,
     librarian,
     documents,
+    drive,
     edits,
     epub,
     imports,

@@ -120,6 +120,13 @@ def members(tx: Transaction, owner: str, kind: FolderType) -> list[DocumentRow]:
     return documents.where(tx, *own, *shelved)
 
 
+def outsiders(tx: Transaction, owner: str) -> list[DocumentRow]:
+    """The documents on the shelves that came with no folder."""
+    alone = (_document.origin_id.is_(None), _document.trashed_at.is_(None))
+    rows = documents.where(tx, _document.owner == owner, *alone)
+    return sorted(rows, key=lambda row: (row.library_path.casefold(), row.created_at))
+
+
 def counts(tx: Transaction, owner: str) -> dict[str, tuple[int, int]]:
     """By folder id: its documents, and those of them that are syncing."""
     query = select(_document.origin_id, func.count(), func.count().filter(_document.syncing))

@@ -79,6 +79,27 @@ export interface paths {
         };
         get: operations["get_contents"];
     };
+    "/api/drive": {
+        parameters: {
+        };
+        get: operations["get_drive"];
+    };
+    "/api/drive/sign-in": {
+        parameters: {
+        };
+        post: operations["sign_in_to_drive"];
+        delete: operations["sign_out_of_drive"];
+    };
+    "/api/drive/files": {
+        parameters: {
+        };
+        get: operations["list_drive_files"];
+    };
+    "/api/drive/import": {
+        parameters: {
+        };
+        post: operations["import_from_drive"];
+    };
     "/api/documents/{doc_id}/pages/{page}/text": {
         parameters: {
         };
@@ -485,6 +506,25 @@ export interface components {
             chunk_count: number;
             status: string;
             active: boolean;
+        };
+        DriveConsent: {
+            url: string;
+        };
+        DriveEntry: {
+            id: string;
+            name: string;
+            is_folder: boolean;
+            supported: boolean;
+            size?: number | null;
+            modified?: string | null;
+        };
+        DrivePicks: {
+            ids: string[];
+        };
+        DriveStatus: {
+            state: "unconfigured" | "signed_out" | "signing_in" | "signed_in" | "expired";
+            account?: string | null;
+            detail?: string | null;
         };
         Enrichment: {
             doc_id: string;
@@ -1629,6 +1669,181 @@ export interface operations {
                 };
                 content: {
                     "application/json": (components["schemas"]["Passage"] | components["schemas"]["Section"])[];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_drive: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DriveStatus"];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sign_in_to_drive: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DriveConsent"];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sign_out_of_drive: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_drive_files: {
+        parameters: {
+            query?: {
+                folder_id?: string | null;
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DriveEntry"][];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_from_drive: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+                embed?: boolean | null;
+                ocr?: boolean;
+                force_ocr?: boolean;
+                ocr_engine?: ("auto" | "rapidocr" | "tesseract" | "vision_llm") | null;
+                ocr_language?: string | null;
+                passage_tokens?: number | null;
+                overlap?: number | null;
+            };
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DrivePicks"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
                 };
             };
             "4XX": {

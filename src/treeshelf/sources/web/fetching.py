@@ -68,6 +68,7 @@ def _follow(
     client: httpx2.Client, url: httpx2.URL, stamp: str | None, deadline: Deadline
 ) -> httpx2.Response:
     """The client's own following would read each redirect's body, however long."""
+    conditions: dict[str, str]
     answered, conditions = json.loads(stamp) if stamp else (None, {})
     for _ in range(_MOST_REDIRECTS + 1):
         if deadline.passed:

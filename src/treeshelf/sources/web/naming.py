@@ -9,22 +9,9 @@ import httpx2
 from treeshelf.core.errors import InvalidRequestError
 from treeshelf.core.paths import one_name
 from treeshelf.core.sources import SourceItem
+from treeshelf.sources.media_types import with_suffix
 
 _MOST_URL_BYTES = 2_000  # PostgreSQL indexes no longer keys
-_OFFICE = "application/vnd.openxmlformats-officedocument."
-_SUFFIXES_OF_TYPE = {
-    "text/html": (".html", ".htm", ".xhtml"),
-    "application/xhtml+xml": (".html", ".htm", ".xhtml"),
-    "text/markdown": (".md", ".markdown", ".mdx"),
-    "text/csv": (".csv", ".tsv"),
-    "text/tab-separated-values": (".tsv", ".csv"),
-    "text/x-rst": (".rst",),
-    "application/pdf": (".pdf",),
-    "application/epub+zip": (".epub",),
-    f"{_OFFICE}wordprocessingml.document": (".docx",),
-    f"{_OFFICE}presentationml.presentation": (".pptx",),
-    f"{_OFFICE}spreadsheetml.sheet": (".xlsx",),
-}
 
 
 def checked(address: str) -> httpx2.URL:
@@ -62,8 +49,7 @@ def fitting_name(url: httpx2.URL, filename: str, headers: httpx2.Headers) -> str
         message[header] = headers.get(header, "")
     if filename == _name(url) and (offered := message.get_filename()):
         filename = one_name(offered.replace("\\", "/").rpartition("/")[2], filename)
-    suffixes = _SUFFIXES_OF_TYPE.get(message.get_content_type(), ("",))
-    return filename if filename.lower().endswith(suffixes) else filename + suffixes[0]
+    return with_suffix(filename, message.get_content_type())
 
 
 def _name(url: httpx2.URL) -> str:

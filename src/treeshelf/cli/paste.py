@@ -1,0 +1,48 @@
+"""`treeshelf paste`."""
+
+import codecs
+import sys
+from typing import Annotated
+
+import typer
+
+from treeshelf.cli.add import Embed
+from treeshelf.cli.opening import open_library
+from treeshelf.cli.output import Json, counted, print_json, say, warn
+from treeshelf.core.errors import InvalidRequestError, UnreadableError
+
+
+def paste(
+    context: typer.Context,
+    title: Annotated[
+        str | None, typer.Option(help="The same title again is a new edition.")
+    ] = None,
+    path: Annotated[
+        str | None,
+        typer.Option("--path", metavar="PATH", help="Where to shelve it. Default: Pasted/."),
+    ] = None,
+    embed: Embed = None,
+    json: Json = False,
+) -> None:
+    """Import text or Markdown from stdin."""
+    if sys.stdin.isatty():
+        warn("Type or paste the text, then press Ctrl-D (Windows: Ctrl-Z, Enter).")
+    text = _decoded(sys.stdin.buffer.read())
+    with open_library(context) as library:
+        document = library.add_text(text, title=title, library_path=path, embed=embed)
+    if json:
+        print_json(document)
+    if document.error:
+        raise UnreadableError(document.error)
+    if not json:
+        say(f"Imported {document.library_path} ({counted(document.chunk_count, 'passage')}).")
+
+
+def _decoded(content: bytes) -> str:
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return content.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise InvalidRequestError(
+            "The input is not UTF-8 text. Save it as a file, and use `treeshelf add`."
+        ) from None

@@ -1,0 +1,105 @@
+"""`treeshelf sync`, `treeshelf sources` and `treeshelf forget`."""
+
+import os
+import time
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from treeshelf.cli.add import report
+from treeshelf.cli.opening import find_document, open_library
+from treeshelf.cli.output import Json, counted, print_json, print_table, say
+from treeshelf.cli.progress import follow
+from treeshelf.core.errors import InvalidRequestError, NotFoundError
+from treeshelf.core.sources import SourceFolder
+
+
+def sync(
+    context: typer.Context,
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[SOURCE]", help="One source folder or document. Default: all."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Refresh folders, files, URLs and Google Drive, keeping your edits."""
+    with open_library(context) as library:
+        source_id = None
+        if source and (folder := _find_folder(library.source_folders(), source)):
+            source_id = folder.id
+        elif source:
+            documents = library.documents()
+            named = [d for d in documents if d.source.uri in (source, _as_path(source))]
+            source_id = (named or [find_document(documents, source)])[0].id
+        job = library.refresh(source_id) if source_id else library.sync()
+        report(library, follow(library, job), json=json)
+        if any(f.error for f in library.source_folders() if source_id in (None, f.id)):
+            raise typer.Exit(1)
+
+
+def sources(context: typer.Context, json: Json = False) -> None:
+    """List the folders that `sync` follows, and the sources outside them."""
+    with open_library(context) as library:
+        folders, documents = library.source_folders(), library.single_sources()
+    if json:
+        print_json({"folders": folders, "documents": documents})
+        return
+    rows = [
+        (f.id, f.type, f.state, _when(f.synced_at), _folder_address(f), f.error) for f in folders
+    ]
+    for d in documents:
+        at = d.source
+        rows.append(
+            (
+                d.id,
+                at.type,
+                at.state,
+                _when(at.imported_at),
+                _address(at.type, at.uri, d.library_path),
+                d.error,
+            )
+        )
+    print_table(
+        ("ID", "TYPE", "STATE", "IMPORTED", "ADDRESS"),
+        ((*cells, f"{address}: {error}" if error else address) for *cells, address, error in rows),
+    )
+
+
+def forget(
+    context: typer.Context,
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", help="An id, a path or a name.")],
+) -> None:
+    """Stop following a source folder. Its documents stay."""
+    with open_library(context) as library:
+        if (found := _find_folder(library.source_folders(), folder)) is None:
+            raise NotFoundError(f"No source folder is {folder!r}. `treeshelf sources` lists them.")
+        library.forget_folder(found.id)
+    say(f"Forgot {found.library_path}, and kept {counted(found.document_count, 'document')}.")
+
+
+def _find_folder(folders: Sequence[SourceFolder], name: str) -> SourceFolder | None:
+    found = [f for f in folders if name in (f.id, f.uri) or f.uri == _as_path(name)]
+    found = found or [f for f in folders if f.library_path == name]
+    if len(found) > 1:
+        some = "".join(f"\n  {folder.id}  {folder.uri}" for folder in found)
+        raise InvalidRequestError(f"{len(found)} folders are called {name!r}. Give an id:{some}")
+    return next(iter(found), None)
+
+
+def _as_path(name: str) -> str:
+    return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111 - pathlib's may raise
+
+
+def _folder_address(folder: SourceFolder) -> str:
+    address = _address(folder.type, folder.uri, folder.library_path)
+    return f"{address} ({counted(folder.document_count, 'document')})"
+
+
+def _address(kind: str, uri: str, library_path: str) -> str:
+    """An id in Drive tells a person nothing."""
+    return library_path if kind == "google-drive" else uri
+
+
+def _when(seconds: float | None) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else "never"

@@ -1,0 +1,110 @@
+"""A file as Drive describes it, and the ways in which one is addressed."""
+
+import re
+from collections.abc import Collection
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+
+from treeshelf.core.errors import InvalidRequestError
+from treeshelf.core.paths import one_name
+from treeshelf.core.sources import SourceItem
+from treeshelf.sources.media_types import DOCX, PPTX, XLSX, with_suffix
+
+FIELDS = (
+    "id,name,mimeType,size,md5Checksum,createdTime,modifiedTime,trashed,driveId,resourceKey,"
+    "shortcutDetails(targetId,targetResourceKey)"
+)
+
+_NATIVE = "application/vnd.google-apps."
+# Office files keep headings, every sheet and speaker notes, which the plainer exports lose.
+_EXPORTS = {
+    f"{_NATIVE}document": DOCX,
+    f"{_NATIVE}spreadsheet": XLSX,
+    f"{_NATIVE}presentation": PPTX,
+}
+_ADDRESS = re.compile(r"[\w-]{1,200}(/[\w-]{1,200})?", re.ASCII)
+_ID_IN_LINK = re.compile(r"/(?:d|folders)/([\w-]+)")
+
+
+class Shortcut(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    target_id: str
+    target_resource_key: str | None = None
+
+    @property
+    def address(self) -> str:
+        return _address(self.target_id, self.target_resource_key)
+
+
+class File(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    id: str
+    name: str
+    mime_type: str
+    size: str = "0"
+    md5_checksum: str | None = None
+    created_time: str = ""
+    modified_time: str | None = None
+    trashed: bool = False
+    drive_id: str = ""  # of its shared drive
+    resource_key: str | None = None
+    shortcut_details: Shortcut | None = None
+    export_links: dict[str, str] = {}
+
+    @property
+    def address(self) -> str:
+        return _address(self.id, self.resource_key)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.mime_type == f"{_NATIVE}folder"
+
+    @property
+    def is_native(self) -> bool:
+        return self.mime_type.startswith(_NATIVE)
+
+    @property
+    def export_type(self) -> str | None:
+        return _EXPORTS.get(self.mime_type)
+
+    @property
+    def stamp(self) -> str | None:
+        """Not `version`, which also rises when nothing that shows has changed."""
+        return self.md5_checksum or self.modified_time
+
+    def shelved_name(self, suffixes: Collection[str]) -> str:
+        """A name in Drive need have no suffix, and may hold slashes."""
+        name = one_name(self.name, "Untitled")
+        if not self.is_native and name.lower().endswith(tuple(suffixes)):
+            return name
+        return with_suffix(name, self.export_type or self.mime_type)
+
+    def is_supported(self, suffixes: Collection[str]) -> bool:
+        if self.is_native:
+            return self.is_folder or self.export_type is not None
+        return self.shelved_name(suffixes).lower().endswith(tuple(suffixes))
+
+    def item(self, library_path: str) -> SourceItem:
+        return SourceItem("google-drive", self.address, library_path, self.stamp, int(self.size))
+
+
+def _address(file_id: str, resource_key: str | None) -> str:
+    """A file that is shared by link may need a key. Drive's own header joins the two so."""
+    return f"{file_id}/{resource_key}" if resource_key else file_id
+
+
+def id_of(address: str) -> str:
+    return address.partition("/")[0]
+
+
+def checked_address(id_or_link: str) -> str:
+    address = id_or_link.strip()
+    if re.match(r"https://(drive|docs)\.google\.com/", address):
+        link = urlsplit(address)
+        query, found = dict(parse_qsl(link.query)), _ID_IN_LINK.search(link.path)
+        address = _address(found[1] if found else query.get("id", ""), query.get("resourcekey"))
+    if not _ADDRESS.fullmatch(address):
+        raise InvalidRequestError(
+            f"{id_or_link[:200]!r} is no Drive id or link. Copy the link of a file or folder "
+            "from Drive, or take its id from `treeshelf drive list`."
+        )
+    return address
