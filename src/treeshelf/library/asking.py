@@ -39,9 +39,9 @@ class Asking(Base):
         """
         with self._wiring.store.write() as tx:
             if only:
-                sessions.deactivate(tx, self.user_id, _checked(session_id), None)
+                sessions.deactivate(tx, self._asker, _checked(session_id), None)
             for doc_id in doc_ids:
-                sessions.activate(tx, self.user_id, _checked(session_id), self._own(tx, doc_id).id)
+                sessions.activate(tx, self._asker, _checked(session_id), self._own(tx, doc_id).id)
         return self.active(session_id=session_id)
 
     def deactivate(
