@@ -14,6 +14,7 @@ NO_TRANSCRIBER = (
     "or name a provider's model as `transcription_model` in config.toml."
 )
 
+_STRETCH_SECONDS = 120  # of work, after which what was heard is saved
 _LOCAL_PACKAGES = ("av", "ctranslate2")
 
 
@@ -39,4 +40,5 @@ def transcribe(path: Path, suffix: str, so_far: Transcript | None, config: Confi
         return Transcript(provider.name, tuple(segments), language)
     from treeshelf.inference.speech import whisper
 
-    return whisper.transcribe(path, so_far or Transcript(name, language=language), name)
+    seconds = min(_STRETCH_SECONDS, config.limits.parse_seconds / 4)
+    return whisper.transcribe(path, so_far or Transcript(name, language=language), name, seconds)
