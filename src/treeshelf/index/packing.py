@@ -11,7 +11,7 @@ _HEADER_BYTES = 2  # the number of dimensions
 def quantise(vectors: Floats) -> NDArray[np.int8]:
     """Each at its own scale, which cosines ignore."""
     largest = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-12)
-    return np.round(vectors * (127 / largest)).astype(np.int8)
+    return np.asarray(np.round(vectors * (127 / largest)), np.int8)
 
 
 def pack(vectors: Floats) -> bytes:
@@ -26,4 +26,4 @@ def unpack(data: bytes) -> NDArray[np.int8]:
 def unit(vectors: NDArray[np.float32 | np.int8]) -> Floats:
     floats = vectors.astype(np.float32)
     lengths = np.sqrt((floats * floats).sum(axis=-1, keepdims=True))
-    return (floats / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)
+    return np.asarray(floats / np.maximum(lengths, 1e-12), np.float32)

@@ -1,6 +1,6 @@
 """Vector evidence, on a scale that is the same for every model."""
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _PROBES = {
     "about 363,000 to 405,000 kilometres over a month.",
 }
 _LEAST_RANGE = 0.05
+_scales: WeakKeyDictionary[Embedder, tuple[float, float]] = WeakKeyDictionary()
 
 
 class Meaning:
@@ -27,7 +28,9 @@ class Meaning:
 
     def __init__(self, embedder: Embedder, index: VectorIndex, text: str) -> None:
         self._index = index
-        self._floor, self._range = _scale(embedder)
+        if embedder not in _scales:
+            _scales[embedder] = _scale(embedder)
+        self._floor, self._range = _scales[embedder]
         self.vector = unit(embedder.embed_query(text))
 
     def offer(self, scope: Scope, limit: int) -> list[int]:
@@ -40,7 +43,6 @@ class Meaning:
         return (cosine - self._floor) / self._range
 
 
-@lru_cache(maxsize=4)
 def _scale(embedder: Embedder) -> tuple[float, float]:
     questions = unit(np.stack([embedder.embed_query(question) for question in _PROBES]))
     answers = embedder.embed_passages([Titled("", answer) for answer in _PROBES.values()])

@@ -40,7 +40,7 @@ def read_questions(file: Path, documents: Sequence[Document]) -> list[Question]:
         raise InvalidRequestError(f"{file} could not be read: {cause}. Check the file.") from error
     is_array = text.lstrip().startswith("[")
     lines = [text] if is_array else text.split("\n")
-    names, questions = _Names(documents), []
+    names, questions = _Names(documents), list[Question]()
     for number, line in enumerate(lines, start=1):
         place = str(file) if is_array else f"Line {number} of {file}"
         try:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -44,11 +45,11 @@ class Encoder:
         self.pool = ThreadPoolExecutor(_cores(), "model")
 
     def count(self, text: str) -> int:
-        return len(self._encode(text, add_special_tokens=False))
+        return len(self.encode(text, add_special_tokens=False))
 
     def run(self, text: str | tuple[str, str]) -> Floats:
         """The network's first output, for a text or a pair that fits the window."""
-        encoding = self._encode(text)
+        encoding = self.encode(text)
         values = {
             "input_ids": encoding.ids,
             "token_type_ids": encoding.type_ids,
@@ -95,7 +96,7 @@ class Encoder:
                 units += self._units(words if len(words) > 1 else halves, room)
         return units
 
-    def _encode(
+    def encode(
         self, text: str | tuple[str, str], *, add_special_tokens: bool = True
     ) -> tokenizers.Encoding:
         return self._tokenizer.encode(
@@ -115,9 +116,10 @@ def _tokenizer(folder: Path) -> tokenizers.CompiledTokenizer:
     tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece(folder / "vocab.txt"))
     tokenizer.normalizer = tokenizers.normalizers.BertNormalizer(lowercase=lowercase)
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
-    tokenizer.post_processor = tokenizers.processors.BertProcessing(
-        ("[SEP]", words.index("[SEP]")), ("[CLS]", words.index("[CLS]"))
-    )
+    start, end = {"ids": [words.index("[CLS]")]}, {"ids": [words.index("[SEP]")]}
+    single: list[dict[str, Any]] = [start, {"seq": "A"}, end]
+    pair = [*single, {"seq": "B", "type_id": 1}, {**end, "type_id": 1}]
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(single, pair)
     return tokenizer.compile()
 
 

@@ -41,7 +41,7 @@ class LocalReader(Encoder):
     def _read(self, question: str, passage: Titled) -> list[Finding]:
         lead = f"{shorten(passage.heading, _HEADING_CHARS)}:" if passage.heading else ""
         context = f"{lead} {passage.text}"
-        length = len(self._encode((question, context)))
+        length = len(self.encode((question, context)))
         if length > self.window:
             return self._read_halves(question, passage)
         starts, ends = (self.run((question, context)) @ self._weight.T + self._bias).T

@@ -1,0 +1,134 @@
+"""Keyword search as people type."""
+
+import random
+
+import pytest
+
+from treeshelf import Library
+
+TEXTS = {
+    "cpp": "Templates make C++ hard to compile.",
+    "csharp": "Delegates in C# are typed.",
+    "c": "Pointers in C are plain addresses.",
+    "split": "An A/B test splits the visitors.",
+    "plan": "Plan B is a test of patience.",
+    "hyphen": "The foo-bar option is off.",
+    "apart": "A bar of soap for every foo.",
+    "snake": "Call read_config before anything else.",
+    "config": "The config is easy to read.",
+    "phrase": "The red herring swam off.",
+    "swapped": "The herring was red.",
+    "accent": "We met at the café in Zürich.",
+    "plain": "A naive resume was enclosed.",
+    "figure": "Turnover rose to 1,250,000 in release 3.14.",
+    "english": "The ponies were running across the moor.",
+    "german": "Die Kinder spielen vor den alten Häusern an der Straße.",
+    "french": "Les chevaux sont dans les prés et ils mangeaient des pommes.",
+    "spanish": "Los niños cantaban en las calles de la ciudad con sus amigos.",
+    "italian": "I ragazzi parlavano con gli amici nella piazza della città.",
+    "portuguese": "As meninas não estavam em casa e cozinhavam com os pais.",
+    "dutch": "De molens van de dorpen staan niet op een rij bij het water.",
+    "swedish": "Det är inte flickorna som har läst och skrivit breven.",
+    "russian": "Студенты читали книги в библиотеке.",
+    "chinese": "我的猫喜欢在北京的公园里睡觉。",
+    "capital": "京剧来自北方。",
+    "japanese": "東京でラーメンを食べました。",
+}
+
+
+@pytest.fixture(scope="module")
+def shelf(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("texts")
+    for number, text in enumerate(TEXTS.values(), start=100):
+        (folder / f"{number}.md").write_text(text, encoding="utf-8")
+    with Library(tmp_path_factory.mktemp("library")) as library:
+        library.add(folder, embed=False)
+        yield library
+
+
+def names(shelf, query):
+    by_text = {text: name for name, text in TEXTS.items()}
+    return [by_text[hit.text] for hit in shelf.search(query, mode="text")]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("C++", ["cpp"]),
+        ("c#", ["csharp"]),
+        ("C", ["c"]),
+        ("foo-bar", ["hyphen", "apart"]),
+        ("foobar", ["hyphen"]),
+        ("read_config", ["snake", "config"]),
+        ("readConfig", ["snake"]),
+        ('"red herring"', ["phrase"]),
+        ("“red herring”", ["phrase"]),
+        ('"herring red"', []),
+        ('"red herring', ["phrase", "swapped"]),
+        ('red herring"', ["phrase", "swapped"]),
+        ("cafe zurich", ["accent"]),
+        ("cafe\u0301", ["accent"]),
+        ("NAÏVE résumé", ["plain"]),
+        ("strasse", ["german"]),
+        ("1250000", ["figure"]),
+        ("3.14", ["figure"]),
+        ("猫", ["chinese"]),
+        ("ラーメン", ["japanese"]),
+        ("ﾗｰﾒﾝ", ["japanese"]),
+    ],
+)
+def test_signs_accents_and_quotes(shelf, query, expected):
+    assert names(shelf, query) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("A/B", "split"),
+        ("What is an A/B test?", "split"),
+        ("北京", "chinese"),
+        ("東京", "japanese"),
+    ],
+)
+def test_the_whole_word_beats_its_parts(shelf, query, best):
+    assert names(shelf, query)[0] == best
+
+
+@pytest.mark.parametrize(
+    ("query", "language"),
+    [
+        ("pony runs", "english"),
+        ("Haus", "german"),
+        ("cheval", "french"),
+        ("cantar", "spanish"),
+        ("ragazzo", "italian"),
+        ("cozinhar", "portuguese"),
+        ("dorp", "dutch"),
+        ("flicka", "swedish"),
+        ("книга", "russian"),
+    ],
+)
+def test_one_form_of_a_word_finds_another(shelf, query, language):
+    assert names(shelf, query) == [language]
+
+
+@pytest.mark.parametrize(
+    ("query", "spelled"),
+    [("pony run", ["ponies", "running"]), ("zurich", ["Zürich"]), ("北京", ["北京"])],
+)
+def test_matched_terms_are_spelled_as_in_the_passage(shelf, query, spelled):
+    assert shelf.search(query, mode="text")[0].matched_terms == spelled
+
+
+@pytest.mark.parametrize("query", ["", "  ", '"', '""', "***", "(", "\x00", "\ud800", "-"])
+def test_a_query_without_words_finds_nothing(shelf, query):
+    assert names(shelf, query) == []
+
+
+def test_no_query_is_a_syntax_error(shelf):
+    rng = random.Random(4)
+    signs = [*"'()[]{}*?~^:\\/+-!<>=%;|&#\x00\u0301\u200d😀", "AND", "OR", "NOT", "id:", "猫", " "]
+    for _ in range(150):
+        before, after = ("".join(rng.choices(signs, k=rng.randrange(6))) for _ in range(2))
+        quote = rng.choice(["", '"'])
+        assert "english" in names(shelf, f"{before}{quote} ponies moor {after}")

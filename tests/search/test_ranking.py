@@ -1,0 +1,129 @@
+"""Fusion, reranking, the tree's evidence, scores and folding."""
+
+import pytest
+from support.pdfs import prose
+
+ANSWERED = {
+    "At what pressure does the safety valve open?": "Pressure",
+    "How long should the bread be in the oven?": "Baking",
+    "Was the dog vaccinated?": "Health",
+}
+NONSENSE = ["xqzv wplk jrrt", "asdfghjkl", "flurble snorkwaggle", "quantum chromodynamics"]
+
+
+@pytest.mark.parametrize(("question", "title"), ANSWERED.items())
+@pytest.mark.parametrize("mode", ["semantic", "hybrid"])
+def test_a_question_in_plain_words_finds_its_section(embedded, mode, question, title):
+    hits = embedded.search(question, mode=mode)
+    assert (hits[0].path[-1], hits.mode, hits.notice) == (title, mode, None)
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "used"),
+    [
+        ({}, ["keyword", "vector", "rerank"]),
+        ({"rerank": False}, ["keyword", "vector"]),
+        ({"mode": "semantic"}, ["vector", "rerank"]),
+        ({"mode": "text"}, ["keyword"]),
+        ({"mode": "text", "rerank": True}, ["keyword", "rerank"]),
+    ],
+)
+def test_a_hit_shows_the_evidence_that_was_used(embedded, options, used):
+    hit = embedded.search("When does the safety valve open?", **options)[0]
+    scores = {"keyword": hit.keyword_score, "vector": hit.vector_score, "rerank": hit.rerank_score}
+    assert [kind for kind, score in scores.items() if score is not None] == used
+    assert all(0.3 < scores[kind] <= 1 for kind in used)
+
+
+@pytest.mark.parametrize("options", [{}, {"rerank": False}, {"mode": "semantic"}, {"mode": "text"}])
+def test_nonsense_finds_nothing(embedded, options):
+    assert [embedded.search(query, **options) for query in NONSENSE] == [[]] * len(NONSENSE)
+
+
+@pytest.mark.parametrize("options", [{}, {"rerank": False}, {"mode": "text"}])
+def test_one_min_score_tells_an_answer_from_a_shared_word(embedded, options):
+    def titles(query, min_score):
+        return [hit.path[-1] for hit in embedded.search(query, min_score=min_score, **options)]
+
+    unanswered = "Which party won the election in March of that decade?"
+    assert titles("At what pressure does the safety valve open?", 0.3) == ["Pressure"]
+    assert titles(unanswered, 0) == ["Health"]
+    assert titles(unanswered, 0.3) == []
+
+
+def test_titles_find_the_passages_under_them(library, household):
+    (hit,) = library.search("warranty", mode="text")
+    assert (hit.text[:9], hit.matched_terms) == ("The maker", ["Warranty"])
+    assert {hit.doc_id for hit in library.search("Rex", mode="text")} == {household[2]}
+
+
+@pytest.mark.sqlite_only
+def test_a_section_that_the_query_names_beats_a_mention(library, shelve):
+    text = "# Club\n\n## Notes\n\nSee the opening hours.\n\n## Opening hours\n\nNine to five."
+    shelve({"club.md": text})
+    named, mention = library.search("opening hours", mode="text")
+    assert (named.text, named.reasons) == ("Nine to five.", ["the query names its section"])
+    assert mention.reasons == []
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("How many members did Harbourside have in 2021?", "Harbourside 2021"),
+        ("How many members did Harbourside have in 2019?", "Harbourside 2019"),
+        ("members of Millbrook", "Millbrook 2021"),
+        ("What does Okafor say about members?", "Survey"),
+    ],
+)
+def test_a_query_that_names_a_document_favours_it(library, shelve, query, expected):
+    def report(number, title, author):
+        parts = [f"## Part {n}\n\n{prose(10 * number + n, 1)}" for n in range(8)]
+        parts[4] = f"## People\n\nThere were {100 + number} members, as against 90 in 2019."
+        return f"---\ntitle: {title}\nauthor: {author}\n---\n\n" + "\n\n".join(parts)
+
+    titles = ["Harbourside 2019", "Harbourside 2021", "Millbrook 2021", "Survey"]
+    authors = ["Board", "Board", "Board", "Ngozi Okafor"]
+    shelve({f"{n}.md": report(n, titles[n], authors[n]) for n in range(4)})
+
+    hit = library.search(query, mode="text")[0]
+
+    assert (hit.doc_title, hit.path[-1]) == (expected, "People")
+    assert "the query names its document" in hit.reasons
+
+
+@pytest.mark.sqlite_only
+def test_a_second_hop_follows_a_name_from_the_first_hit(library, shelve):
+    library.configure(embed=True, rerank=True)
+    towns = ["Ashford", "Brayton", "Corley", "Dunmore", "Elstow", "Farnley"]
+    shelve(
+        {
+            "novel.md": "# Salt Harvest\n\nSalt Harvest is a novel by Imke Varga.",
+            "writer.md": "# Imke Varga\n\nImke Varga grew up in Tromsdal, where she was born.",
+            **{
+                f"{town}.md": f"# {town}\n\nThe author of a novel was born in the town of {town}."
+                for town in towns
+            },
+        }
+    )
+
+    hits = library.search("In which town was the author of the novel Salt Harvest born?")
+
+    (hop,) = (hit for hit in hits if hit.doc_title == "Imke Varga")
+    assert hits[0].doc_title == "Salt Harvest"
+    assert hop.reasons == ["a better hit mentions Imke Varga"]
+
+
+def test_near_duplicates_are_folded_but_not_those_with_other_figures(library, shelve):
+    text = f"The deposit is 500 pounds. {prose(1)}"
+    original, copy, other = shelve(
+        {"a.md": text, "b.md": f"{text} Thanks.", "c.md": text.replace("500", "750")}
+    )
+
+    hits = library.search("deposit", mode="text")
+
+    assert {hit.doc_id: hit.duplicates for hit in hits} == {
+        original.id: [library.passages(copy.id)[0].chunk_id],
+        other.id: [],
+    }
