@@ -5,6 +5,7 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from treeshelf.server.errors import refusal
 
@@ -15,8 +16,17 @@ _POLICY = (
 )
 
 
+class _Assets(StaticFiles):
+    """Each has a hash of its content in its name, so a browser may keep it for good."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
+        return response
+
+
 def serve_web_app(app: FastAPI) -> None:
-    app.mount("/assets", StaticFiles(directory=_BUILT / "assets", check_dir=False))
+    app.mount("/assets", _Assets(directory=_BUILT / "assets", check_dir=False))
 
     @app.get("/", include_in_schema=False)
     def page() -> Response:

@@ -3,7 +3,7 @@ import { createPreference } from "../ui/store";
 import { narrow } from "./navigation";
 
 const WIDTHS = {
-  left: createPreference("treeWidth", 300),
+  left: createPreference("treeWidth", 320),
   right: createPreference("panelWidth", 390),
 };
 const [LEAST_PX, MOST_PX, STEP_PX] = [220, 640, 20];

@@ -5,6 +5,7 @@ const KEYS: Record<string, [keys: string, effect: string][]> = {
     ["/", "Search"],
     ["a", "Ask"],
     ["t", "Show or hide the tree"],
+    ["Esc", "Close the panel that has the focus"],
   ],
   Reading: [
     ["← →", "Turn the page"],

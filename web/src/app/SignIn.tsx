@@ -1,6 +1,8 @@
-import { api } from "../api/client";
+import { ApiError, api } from "../api/client";
 import { Form, Input } from "../ui/form";
 import icon from "./icon.svg";
+
+const REFUSED = "That token is not valid. Check that it is whole, or ask for a new one.";
 
 /** The page is loaded afresh, so that nothing of one user's library is left for the next. */
 export async function signOut() {
@@ -19,7 +21,9 @@ export function SignIn() {
         <Form
           submit="Sign in"
           onSubmit={async (value) => {
-            await api.POST("/api/session", { body: { token: value("token").trim() } });
+            await api.POST("/api/session", { body: { token: value("token") } }).catch((error) => {
+              throw error instanceof ApiError && error.status === 401 ? new Error(REFUSED) : error;
+            });
             location.reload();
           }}
         >

@@ -1,8 +1,9 @@
-import { Copy } from "lucide-react";
+import { Copy, CornerDownRight } from "lucide-react";
 import type { Schema } from "../api/types";
 import { Link } from "../app/Link";
 import { place, toDocument } from "../app/navigation";
-import { breadcrumb, count, pageName, withReference } from "../text/format";
+import { Breadcrumb } from "../text/Breadcrumb";
+import { count, pageName, withReference } from "../text/format";
 import { IconButton } from "../ui/Button";
 import { Notice } from "../ui/states";
 import { copy } from "../ui/toasts";
@@ -75,14 +76,12 @@ function Citations({ citations }: { citations: Citation[] }) {
             aria-current={(at === citation.chunk_id && quote === citation.excerpt) || undefined}
             className="card block space-y-1 px-3 py-2 text-xs hover:border-edge aria-[current]:border-accent/70"
           >
-            <span className="flex gap-2">
+            <span className="flex items-end gap-2 *:last:flex-1">
               <span className="font-semibold text-accent">{index + 1}</span>
-              <span className="line-clamp-2 flex-1 font-medium">
-                {breadcrumb(citation.path).join(" › ")}
-              </span>
-              <span className="shrink-0 text-soft">
-                {pageName({ ...citation, page_num: pageOf(citation) })}
-              </span>
+              <Breadcrumb
+                path={citation.path}
+                page={pageName({ ...citation, page_num: pageOf(citation) })}
+              />
             </span>
             <span dir="auto" className="line-clamp-2 font-serif text-soft">
               {citation.excerpt}
@@ -91,6 +90,25 @@ function Citations({ citations }: { citations: Citation[] }) {
         </li>
       ))}
     </ol>
+  );
+}
+
+function FollowUps({ queries }: { queries: string[] }) {
+  return (
+    <div>
+      <p className="caption mb-1">Ask next</p>
+      {queries.map((query) => (
+        <button
+          key={query}
+          type="button"
+          onClick={() => ask(query)}
+          className="flex gap-2 py-1 text-left hover:text-accent"
+        >
+          <CornerDownRight aria-hidden className="mt-0.5 text-soft" />
+          {query}
+        </button>
+      ))}
+    </div>
   );
 }
 
@@ -125,16 +143,7 @@ export function Answer({ result }: { result: Result }) {
         />
       </div>
       {citations.length > 0 && <Citations citations={citations} />}
-      {result.follow_up_queries.map((query) => (
-        <button
-          key={query}
-          type="button"
-          onClick={() => ask(query)}
-          className="link block text-left"
-        >
-          {query}
-        </button>
-      ))}
+      {result.follow_up_queries.length > 0 && <FollowUps queries={result.follow_up_queries} />}
     </>
   );
 }

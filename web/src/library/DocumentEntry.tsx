@@ -8,6 +8,7 @@ import { IconButton } from "../ui/Button";
 import { MenuButton } from "../ui/menu";
 import { Spinner } from "../ui/states";
 import { attempt } from "../ui/toasts";
+import { toBookmark } from "../viewer/bookmarks";
 import { documentActions } from "./documentActions";
 import { Entry } from "./Entry";
 import { FormatIcon } from "./FormatIcon";
@@ -34,7 +35,7 @@ export function DocumentEntry({ doc }: { doc: Doc }) {
     <Entry
       icon={isImporting(doc) ? <Spinner /> : <FormatIcon format={doc.doc_format} />}
       title={
-        <Link to={() => toDocument(doc.id)} className="hover:underline">
+        <Link to={() => toBookmark(doc.id)} className="hover:underline">
           {doc.title}
         </Link>
       }

@@ -3,6 +3,7 @@ import { Search } from "lucide-react";
 import { api, reply } from "../api/client";
 import { Link } from "../app/Link";
 import { toDocument } from "../app/navigation";
+import { Trail } from "../text/Breadcrumb";
 import { ago, breadcrumb, percent } from "../text/format";
 import { Empty, Loaded } from "../ui/states";
 
@@ -37,7 +38,7 @@ export function Retrievals() {
                     className="caption flex gap-2 py-0.5 hover:text-ink"
                   >
                     <span className="w-8 shrink-0 tabular-nums">{percent(found.score)}</span>
-                    <span className="truncate">{breadcrumb(found.path).join(" › ")}</span>
+                    <Trail titles={breadcrumb(found.path)} className="flex-1" />
                   </Link>
                 ))}
               </li>

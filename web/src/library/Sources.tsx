@@ -77,6 +77,16 @@ export function Sources({ documents }: { documents: Doc[] }) {
   return (
     <div className="space-y-6">
       <Failure error={sources.error} />
+      {folders.length > 0 && (
+        <section>
+          <h2 className="font-semibold">Followed folders</h2>
+          <LongList
+            label="Followed folders"
+            items={folders}
+            row={(each) => <FolderEntry key={each.id} folder={each} />}
+          />
+        </section>
+      )}
       <section>
         <div className="flex h-8 items-center justify-between">
           <h2 className="font-semibold">Documents</h2>
@@ -92,16 +102,6 @@ export function Sources({ documents }: { documents: Doc[] }) {
           row={(doc) => <DocumentEntry key={doc.id} doc={doc} />}
         />
       </section>
-      {folders.length > 0 && (
-        <section>
-          <h2 className="font-semibold">Followed folders</h2>
-          <LongList
-            label="Followed folders"
-            items={folders}
-            row={(each) => <FolderEntry key={each.id} folder={each} />}
-          />
-        </section>
-      )}
     </div>
   );
 }

@@ -38,6 +38,9 @@ export const readAgain = (doc: Doc) =>
           <Input label="Password, if it has one" name="password" type="password" />
         )}
         <PassageSizeField placeholder="As before" />
+        {doc.embedded_count < doc.chunk_count && (
+          <CheckBox label="Embeddings" name="embed" hint="Search by meaning too." />
+        )}
         {hasPageImages(doc) && (
           <>
             <Input
@@ -57,6 +60,7 @@ export const readAgain = (doc: Doc) =>
         passage_tokens: Number(value("passage_tokens")) || null,
         ocr_language: value("language") || null,
         force_ocr: value("force") ? true : null,
+        embed: value("embed") ? true : null,
         ocr: true,
       }),
   });

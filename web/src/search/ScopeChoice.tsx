@@ -35,7 +35,7 @@ export function ScopeChoice() {
       aria-label="Scope"
       value={scope}
       onChange={(event) => go({ scope: event.target.value })}
-      className="field flex-1 truncate border-line px-1.5 text-xs"
+      className="field flex-1 truncate border-line text-xs"
     >
       {[...options].map(([value, label]) => (
         <option key={value} value={value}>

@@ -1,18 +1,34 @@
+import { Fragment } from "react";
 import { breadcrumb } from "./format";
+
+/** Titles on one line. Short of room, the longest give way, so that each keeps its beginning. */
+export function Trail({ titles, className = "" }: { titles: string[]; className?: string }) {
+  return (
+    <span className={`flex min-w-0 ${className}`} title={titles.join(" › ")}>
+      {titles.map((title, index) => (
+        <Fragment key={index}>
+          {index > 0 && <span className="whitespace-pre"> › </span>}
+          <bdi
+            className={`max-w-fit truncate ${index && index < titles.length - 1 ? "flex-1" : "flex-3"}`}
+          >
+            {title}
+          </bdi>
+        </Fragment>
+      ))}
+    </span>
+  );
+}
 
 /** Where a passage stands: its section, under the titles that lead to it. */
 export function Breadcrumb({ path, page }: { path: string[]; page: string }) {
   const titles = breadcrumb(path);
-  const above = titles.slice(0, -1).join(" › ");
   return (
     <span className="block min-w-0">
-      {above && (
-        <span className="caption block truncate" title={above}>
-          {above}
-        </span>
-      )}
+      <Trail titles={titles.slice(0, -1)} className="caption" />
       <span className="flex items-baseline justify-between gap-3">
-        <bdi className="truncate font-semibold">{titles.at(-1)}</bdi>
+        <bdi className="truncate font-semibold" title={titles.at(-1)}>
+          {titles.at(-1)}
+        </bdi>
         <span className="caption shrink-0 tabular-nums">{page}</span>
       </span>
     </span>

@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronsDownUp, FolderOpen, ListFilter, X } from "lucide-react";
-import { useEffect, useMemo } from "react";
+import { useMemo } from "react";
 import { activeQuery, documentsQuery } from "../api/queries";
 import { count } from "../text/format";
 import { Button, IconButton } from "../ui/Button";
 import { Empty, Loaded } from "../ui/states";
 import { attempt } from "../ui/toasts";
 import { setActive } from "./commands";
-import { filter, opened, reading, sought } from "./state";
+import { filter, opened } from "./state";
 import { Tree } from "./Tree";
 
 function Filter() {
@@ -42,7 +42,6 @@ export function Sidebar() {
   const documents = useQuery(documentsQuery);
   const activeIds = useQuery(activeQuery).data;
   const active = useMemo(() => new Set(activeIds), [activeIds]);
-  useEffect(() => sought.update((spot) => spot ?? reading.get()), []);
 
   return (
     <nav aria-label="Documents" className="flex h-full flex-col bg-shelf">

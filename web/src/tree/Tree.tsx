@@ -1,6 +1,6 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { SearchX } from "lucide-react";
-import { useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import type { Doc } from "../api/types";
 import { narrow } from "../app/navigation";
 import { openMenu } from "../ui/menu";
@@ -9,7 +9,7 @@ import { mediaStore } from "../ui/store";
 import { actionsOf, jumpTo } from "./commands";
 import { onTreeKey } from "./keys";
 import type { Row } from "./rows";
-import { reading } from "./state";
+import { keepOpen, reading, sought } from "./state";
 import { rowId, TreeRow } from "./TreeRow";
 import { useDragging } from "./useDragging";
 import { useRows } from "./useRows";
@@ -42,10 +42,10 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
       [...new Set([...defaultRangeExtractor(range), Math.max(0, at)])].sort((a, b) => a - b),
   });
 
-  function moveTo(wanted: number) {
+  function moveTo(wanted: number, align: "auto" | "center" = "auto") {
     const index = Math.max(0, Math.min(wanted, rows.length - 1));
     setFocus({ key: rows[index]?.item.key ?? "", index });
-    list.scrollToIndex(index);
+    list.scrollToIndex(index, { align });
   }
   function choose(row: Row) {
     const { kind, children } = row.item;
@@ -62,8 +62,14 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
 
   useSeeking(documents, rows, (index, asked) => {
     if (asked) tree.current?.focus();
-    moveTo(index);
+    const { startIndex = 0, endIndex = 0 } = list.range ?? {};
+    moveTo(index, index >= startIndex && index <= endIndex ? "auto" : "center");
   });
+  // Matches are read from the top. Without a filter, the tree returns to what is being read.
+  useEffect(() => {
+    if (text) tree.current?.scrollTo({ top: 0 });
+    else sought.update((asked) => asked ?? reading.get());
+  }, [text]);
   const dragging = useDragging();
 
   return (
@@ -77,6 +83,8 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
         aria-busy={busy}
         hidden={!rows.length}
         tabIndex={0}
+        onPointerDown={keepOpen}
+        onKeyDownCapture={keepOpen}
         onKeyDown={(event) => onTreeKey(event, rows, at, { moveTo, toggle, choose, showMenu })}
         className="group/tree min-h-0 flex-1 overflow-y-auto outline-none"
       >

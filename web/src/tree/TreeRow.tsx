@@ -28,7 +28,7 @@ type Props = ComponentProps<"div"> & {
   onMenu: (at: Element) => void;
 };
 
-const INDENT_PX = 14;
+const INDENT_PX = 12;
 const DEEPEST_INDENT = 12;
 const LABELS = {
   folder: "font-medium",
@@ -84,6 +84,7 @@ export function TreeRow(props: Props) {
   const about = doc ? describe(doc) : item.folder && count(documents.length, "document");
   const figure = doc ? doc.chunk_count : documents.length;
   const match = quoteSpan(item.label, filter);
+  const indent = Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX;
   const hasTools = documents.length > 0 || (!!item.node && mayWrite());
 
   return (
@@ -103,8 +104,9 @@ export function TreeRow(props: Props) {
       title={doc ? `${item.label}\n${doc.filename}\n${about}` : item.label}
       className={`group absolute inset-x-1.5 flex cursor-pointer items-center gap-1.5 rounded-md pr-1.5 -outline-offset-2 outline-accent select-none data-focused:group-focus-visible/tree:outline-2 data-[drop=after]:shadow-[inset_0_-2px_var(--color-accent)] data-[drop=before]:shadow-[inset_0_2px_var(--color-accent)] data-[drop=inside]:outline-2 ${current ? "bg-tint text-accent" : "hover:bg-ink/5"}`}
       {...rest}
-      style={{ ...rest.style, paddingLeft: Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX }}
+      style={{ ...rest.style, paddingLeft: indent }}
     >
+      <span className="indent-guides" style={{ width: indent, backgroundSize: INDENT_PX }} />
       <span
         aria-hidden
         className="-mr-1.5 grid h-full w-6 shrink-0 place-items-center text-soft pointer-coarse:w-8"

@@ -4,12 +4,13 @@ import { cache } from "../api/cache";
 import { api } from "../api/client";
 import { activeQuery } from "../api/queries";
 import { isPassage } from "../api/types";
-import { go, toDocument } from "../app/navigation";
+import { go, place, toDocument } from "../app/navigation";
 import { editsOf } from "../edit/edits";
 import { nodeActions, renameNode } from "../edit/nodeActions";
 import { documentActions, folderActions, renameFolder } from "../library/documentActions";
 import { moveDocument, moveFolder, removeDocuments } from "../library/shelving";
 import type { Actions } from "../ui/menu";
+import { toBookmark } from "../viewer/bookmarks";
 import { documentsIn, type Item } from "./items";
 import { type Destination, nudged } from "./moves";
 import type { Row } from "./rows";
@@ -39,9 +40,11 @@ export function toggleActive(item: Item) {
   return setActive([...active]);
 }
 
+/** A document opens where it was left or, if it is open already, at its start. */
 export function jumpTo({ kind, doc, key, page }: Item) {
   if (!doc || kind === "passages") return;
-  go(kind === "document" ? toDocument(doc.id) : toDocument(doc.id, page, { at: key }));
+  if (kind !== "document") go(toDocument(doc.id, page, { at: key }));
+  else go(place.get().doc === doc.id ? toDocument(doc.id) : toBookmark(doc.id));
 }
 
 export function move({ doc, folder, key }: Item, to: Destination) {

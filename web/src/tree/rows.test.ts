@@ -22,7 +22,7 @@ test("folders come first, and numbers sort by their value", () => {
 test("a filter keeps matching documents, and the way down to each matching node", () => {
   const found = { doc_id: "Locks", page_num: 1, ancestors: [{ id: "s1", title: "Gates" }] };
   const items = filteredItems(DOCUMENTS, "10", [
-    { ...found, id: "p1", kind: "passage", text: "10 oaks" },
+    { ...found, id: "p1", kind: "passage", text: "It took 10 oaks" },
     { ...found, id: "s2", kind: "section", text: "Gate 10" },
   ]);
   expect(drawn(items)).toEqual([
@@ -30,7 +30,7 @@ test("a filter keeps matching documents, and the way down to each matching node"
     "-Canals",
     "--Locks",
     "---Gates",
-    "----10 oaks",
+    "----…10 oaks",
     "----Gate 10",
     "-Part 10",
   ]);

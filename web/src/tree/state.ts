@@ -16,10 +16,29 @@ export const reading = createStore<Spot | null>(null);
 /** What the tree has yet to scroll to. With `asked` it opens a passage's section and takes focus. */
 export const sought = createStore<(Spot & { asked?: boolean }) | null>(null);
 
-export function open(keys: string[], docId: string | null) {
-  if (keys.every((key) => opened.get().has(key))) return;
-  opened.update((now) => new Map([...now, ...keys.map((key) => [key, docId] as const)]));
+export const open = (key: string, docId: string | null) =>
+  opened.update((now) => new Map(now).set(key, docId));
+
+/** What was opened only to show the reading position. It closes again as the reader moves on. */
+const passing = new Set<string>();
+
+/** Opens the way to a spot in place of the way to the last one. False if nothing had to change. */
+export function reveal(way: Map<string, string | null>) {
+  const next = new Map([...opened.get(), ...way]);
+  const left = [...passing].filter((key) => !way.has(key));
+  const entered = [...way.keys()].filter((key) => !opened.get().has(key));
+  if (!left.length && !entered.length) return false;
+  for (const key of entered) passing.add(key);
+  for (const key of left) {
+    passing.delete(key);
+    next.delete(key);
+  }
+  opened.set(next);
+  return true;
 }
+
+/** Once the user works in the tree, its rows must not fold away under the pointer. */
+export const keepOpen = () => passing.clear();
 
 export const close = (key: string) =>
   opened.update((now) => new Map([...now].filter(([each]) => each !== key)));

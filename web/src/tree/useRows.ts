@@ -4,7 +4,7 @@ import { api, reply } from "../api/client";
 import { contentsQuery, outlineQuery } from "../api/queries";
 import { type Doc, isPassage, type TreeNode } from "../api/types";
 import { filteredItems } from "./filtering";
-import { documentItems, type Fetched, folderItems, shelve } from "./items";
+import { documentItems, type Fetched, folderItems, folderKey, shelve } from "./items";
 import { type Row, visibleRows } from "./rows";
 import { close, filter, open, opened } from "./state";
 
@@ -35,6 +35,11 @@ function useWholeTree(documents: Doc[]) {
   }));
   const passages = useFetched(nodeIds, useQueries({ queries, combine: outcomes }));
   const root = useMemo(() => shelve(documents), [documents]);
+  // A library that is one folder would otherwise greet its reader with a single closed row.
+  const [onlyFolder] = root.folders.size === 1 ? root.folders.keys() : [];
+  useEffect(() => {
+    if (onlyFolder) open(folderKey(onlyFolder), null);
+  }, [onlyFolder]);
 
   const rows = useMemo(() => {
     const items = folderItems(root, (doc) =>
@@ -45,7 +50,7 @@ function useWholeTree(documents: Doc[]) {
 
   function toggle({ item, open: isOpen }: Row) {
     if (isOpen) close(item.key);
-    else open([item.key], item.kind === "passages" ? null : (item.doc?.id ?? null));
+    else open(item.key, item.kind === "passages" ? null : (item.doc?.id ?? null));
   }
   return { rows, toggle };
 }

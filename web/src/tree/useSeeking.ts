@@ -5,7 +5,7 @@ import type { Doc } from "../api/types";
 import { trailTo } from "../text/outline";
 import { folderChain, folderKey, passagesKey } from "./items";
 import type { Row } from "./rows";
-import { open, sought } from "./state";
+import { reveal, sought } from "./state";
 
 /** Opens the way to the spot that is sought, and calls `arrive` once its row is there. */
 export function useSeeking(
@@ -22,9 +22,14 @@ export function useSeeking(
     const way = [doc.id, ...trailTo(outline, spot.sectionId).map((section) => section.id)];
     const holder = way.at(-1) as string;
     const passageId = spot.asked ? spot.passageId : undefined;
-    open(folderChain(doc.library_path).map(folderKey), null);
-    open(passageId || holder === doc.id ? way : way.slice(0, -1), doc.id);
-    if (passageId) open([passagesKey(holder)], null);
+    const folds = [
+      ...folderChain(doc.library_path).map(folderKey),
+      ...(passageId ? [passagesKey(holder)] : []),
+    ];
+    const nodes = passageId || holder === doc.id ? way : way.slice(0, -1);
+    const keys = new Map<string, string | null>(folds.map((key) => [key, null]));
+    for (const id of nodes) keys.set(id, doc.id);
+    if (reveal(keys)) return; // this runs again with the new rows
 
     const index = rows.findIndex((row) => row.item.key === (passageId ?? holder));
     if (index < 0) return;

@@ -3,14 +3,20 @@ import type { ReactNode } from "react";
 import { go } from "../app/navigation";
 import { IconButton } from "./Button";
 
+const close = () => go({ panel: undefined });
+
 /** The column beside the reader. */
 export function Panel(props: { title: string; tools?: ReactNode; children: ReactNode }) {
   return (
-    <aside aria-label={props.title} className="flex h-full flex-col bg-shelf">
+    <aside
+      aria-label={props.title}
+      onKeyDown={(event) => event.key === "Escape" && close()}
+      className="flex h-full flex-col bg-shelf"
+    >
       <div className="flex h-11 shrink-0 items-center pr-2 pl-4">
         <h2 className="flex-1 font-semibold">{props.title}</h2>
         {props.tools}
-        <IconButton label="Close panel" icon={X} onClick={() => go({ panel: undefined })} />
+        <IconButton label="Close panel" icon={X} onClick={close} />
       </div>
       {props.children}
     </aside>

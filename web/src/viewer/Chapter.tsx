@@ -10,7 +10,7 @@ import * as dom from "./chapterDom";
 import { markedLocations, point, pointed, pointedSide } from "./marks";
 import { isJumping, jumpTo, lastPassed, READING_LINE_PX } from "./scrolling";
 import type { Sheet } from "./sheet";
-import { sectionIdOf } from "./useSheet";
+import { useSwipes } from "./turning";
 import { textScale } from "./zoom";
 
 function useLinks(chapter: Document, { doc, pages }: Sheet) {
@@ -61,7 +61,7 @@ function useFollowing(chapter: Document, { nodes, linked, onScrolledTo }: Sheet)
     const listening = new AbortController();
     function onScroll() {
       const read = lastPassed(placed, ({ element }) => dom.isPassed(element, READING_LINE_PX));
-      if (read && !isJumping()) onScrolledTo(sectionIdOf(read.node));
+      if (read && !isJumping()) onScrolledTo(read.node);
     }
     function onPointerOver({ target }: Event) {
       const under = placed.findLast(({ element }) => element.contains(target as Node));
@@ -85,6 +85,7 @@ function Dressing({ chapter, sheet }: { chapter: Document; sheet: Sheet }) {
   const [scale, isDark] = [textScale.useValue(), dark.useValue()];
   useLayoutEffect(() => dom.styleChapter(chapter, scale, isDark), [chapter, scale, isDark]);
   useLinks(chapter, sheet);
+  useSwipes(chapter, sheet);
   useMarking(chapter, sheet);
   useFollowing(chapter, sheet);
   return null;

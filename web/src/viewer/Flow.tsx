@@ -36,9 +36,10 @@ export function Flow({ doc, page, nodes, marks, linked, editing = false, ...prop
   function onScroll({ currentTarget }: UIEvent) {
     if (isJumping()) return;
     const line = currentTarget.getBoundingClientRect().top + READING_LINE_PX;
-    const all = currentTarget.querySelectorAll<HTMLElement>("[data-section]");
+    const all = currentTarget.querySelectorAll<HTMLElement>("[data-node]");
     const read = lastPassed(all, (element) => element.getBoundingClientRect().top < line);
-    if (read) props.onScrolledTo(read.dataset.section || null);
+    const node = nodes.find((each) => idOf(each) === read?.dataset.node);
+    if (node) props.onScrolledTo(node);
   }
 
   const fontSize = (linked ? LINKED_TEXT_PX : TEXT_PX) * textScale.useValue();

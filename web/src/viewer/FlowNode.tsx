@@ -7,7 +7,6 @@ import { Button } from "../ui/Button";
 import { point, pointed, pointedSide } from "./marks";
 import { jumpTo } from "./scrolling";
 import { Blocks, Heading } from "./Typeset";
-import { sectionIdOf } from "./useSheet";
 
 type Props = {
   docId: string;
@@ -56,7 +55,7 @@ export const FlowNode = memo(function FlowNode(props: Props) {
   return (
     <div
       ref={ref}
-      data-section={sectionIdOf(node) ?? ""}
+      data-node={id}
       data-mark={isMarked || undefined}
       data-pointed={isPointed || undefined}
       tabIndex={linked ? 0 : -1}

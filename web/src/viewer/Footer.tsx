@@ -1,38 +1,29 @@
 import { ChevronLeft, ChevronRight, Minus, MoveHorizontal, MoveVertical, Plus } from "lucide-react";
 import { type FormEvent, useState } from "react";
-import { go } from "../app/navigation";
-import { UNMARKED } from "../app/place";
 import { useKeys } from "../app/useKeys";
 import { capitalised, percent } from "../text/format";
 import { Button, IconButton } from "../ui/Button";
 import { toast } from "../ui/toasts";
 import { findPage, pageNoun } from "./paging";
 import type { Sheet } from "./sheet";
-import { touches } from "./useSheet";
+import { turnTo } from "./turning";
 import { pageScale, pageZoom, stepped, textScale } from "./zoom";
 
-function Pager({ doc, page, pages, marks }: Sheet) {
+function Pager(sheet: Sheet) {
+  const { doc, page, pages } = sheet;
   const [number, noun] = [page.page_num, pageNoun(doc)];
   const [typed, setTyped] = useState<string>();
-  function turnTo(wanted: number) {
-    if (wanted < 1 || wanted > pages.length) return;
-    const keepsMark = marks.node && touches(marks.node, wanted);
-    go(
-      { ...(!keepsMark && UNMARKED), page: String(wanted) },
-      { replace: Math.abs(wanted - number) === 1 },
-    );
-  }
   function onSubmit(event: FormEvent) {
     event.preventDefault();
     const wanted = findPage(typed ?? String(number), pages);
-    if (wanted) turnTo(wanted);
+    if (wanted) turnTo(sheet, wanted);
     else
       toast(`There is no ${noun} “${typed}”. Give one from 1 to ${pages.length}.`, {
         failed: true,
       });
     setTyped(undefined);
   }
-  const [previous, next] = [() => turnTo(number - 1), () => turnTo(number + 1)];
+  const [previous, next] = [() => turnTo(sheet, number - 1), () => turnTo(sheet, number + 1)];
   useKeys({ ArrowLeft: previous, ArrowRight: next });
   return (
     <form

@@ -1,5 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { History, Pencil } from "lucide-react";
+import { useState } from "react";
 import { type Doc, hasPageImages, type Page } from "../api/types";
 import { useMayWrite } from "../app/access";
 import { go, narrow, place, togglePanel } from "../app/navigation";
@@ -20,6 +21,7 @@ import { Recording } from "./Recording";
 import type { Sheet } from "./sheet";
 import { TextView } from "./TextView";
 import { TitleBar } from "./TitleBar";
+import { useSwipes } from "./turning";
 import { useMarks, useSheet } from "./useSheet";
 
 const STATES = {
@@ -83,6 +85,8 @@ export function Reader({ doc, pages }: { doc: Doc; pages: Page[] }) {
   const [showsOriginal, showsText] = ["original", "text"].map(
     (name) => tab === name || sheet.linked,
   );
+  const [surface, setSurface] = useState<HTMLElement | null>(null);
+  useSwipes(showsOriginal || showsText ? surface : null, sheet);
   const writes = useMayWrite();
   const editing = writes && !!asked.edit;
 
@@ -120,7 +124,10 @@ export function Reader({ doc, pages }: { doc: Doc; pages: Page[] }) {
             <Notice>{warning}</Notice>
           </div>
         )}
-        <div className="flex min-h-0 flex-1 flex-col @xl:flex-row @xl:divide-x @max-xl:divide-y [&>[role=status]]:flex-1">
+        <div
+          ref={setSurface}
+          className="flex min-h-0 flex-1 flex-col @xl:flex-row @xl:divide-x @max-xl:divide-y [&>[role=status]]:flex-1"
+        >
           {isLoading && !asked.page && pages.length > 1 ? (
             <Loading />
           ) : (

@@ -1,4 +1,6 @@
 /** What the app does inside an EPUB's frame, which runs no script of its own. */
+import upright from "@fontsource-variable/literata/wght.css?inline";
+import italic from "@fontsource-variable/literata/wght-italic.css?inline";
 import { locationsOf, type Page, type TreeNode } from "../api/types";
 import { quoteSpan, termSpans } from "../text/spans";
 
@@ -19,12 +21,14 @@ export function styleChapter(chapter: Document, scale: number, isDark: boolean) 
     img, svg { background-color: #fff; }`;
   style.id = STYLE_ID;
   style.textContent = `
-    :where(html) { font-family: Charter, "Iowan Old Style", Georgia, serif; line-height: 1.6; }
+    ${upright}${italic}
+    :where(html) { font-family: "Literata Variable", Georgia, serif; line-height: 1.65; }
+    img { max-block-size: calc(100vh - 4rem); object-fit: contain; }
     :where(a[href]) { color: ${colour("accent")}; }
     html {
       color-scheme: ${isDark ? "dark" : "light"}; scrollbar-width: thin;
       background: ${colour("paper")} !important; color: ${colour("ink")};
-      font-size: ${scale * 112.5}% !important; scroll-padding-block: 4rem;
+      font-size: ${scale * 106.25}% !important; scroll-padding-block: 6rem;
     }
     body {
       box-sizing: border-box; max-inline-size: 42rem !important;

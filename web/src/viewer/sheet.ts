@@ -11,6 +11,6 @@ export type Sheet = {
   marks: Marks;
   /** Side by side, where pointing at a passage marks it on the other side. */
   linked: boolean;
-  /** Tells the tree which section the reader has scrolled to. */
-  onScrolledTo: (sectionId: string | null) => void;
+  /** Tells the tree and the bookmark what the reader has scrolled to. */
+  onScrolledTo: (node: TreeNode) => void;
 };

@@ -8,13 +8,14 @@ import { jumps, place } from "../app/navigation";
 import { TERM_SEPARATOR } from "../app/place";
 import { sectionOnPage } from "../text/outline";
 import { follow, reading } from "../tree/state";
+import { leaveBookmark } from "./bookmarks";
 import { type Marks, markedLocations } from "./marks";
 import type { Sheet } from "./sheet";
 
 export const touches = (node: TreeNode, page: number) =>
   (node.page_num ?? page) === page || locationsOf(node).some((location) => location.page === page);
 
-export const sectionIdOf = (node: TreeNode) => (isPassage(node) ? node.section_id : node.id);
+const sectionIdOf = (node: TreeNode) => (isPassage(node) ? node.section_id : node.id);
 
 /** What the address marks. An id from before an edit or a new edition leads to its successor. */
 export function useMarks(docId: string) {
@@ -53,7 +54,7 @@ function useNodes(doc: Doc, page: number) {
   return { nodes, query };
 }
 
-/** Tells the tree what is being read: the marked node, else the page's section. */
+/** Tells the tree and the bookmark what is being read: the marked node, else the page's section. */
 function useFollowing(docId: string, page: number, node: TreeNode | undefined, waits: boolean) {
   const outline = useQuery(outlineQuery(docId)).data;
   const jump = jumps.useValue();
@@ -65,12 +66,18 @@ function useFollowing(docId: string, page: number, node: TreeNode | undefined, w
     if (!waits) follow({ docId, sectionId, passageId });
   }, [docId, sectionId, passageId, waits, page, jump]);
   useEffect(() => () => reading.set(null), []);
+  const at = here && idOf(here);
+  useEffect(() => {
+    if (!waits) leaveBookmark({ docId, page, at });
+  }, [docId, page, at, waits]);
 
   return useCallback(
-    (scrolledTo: string | null) => {
-      if (reading.get()?.sectionId !== scrolledTo) follow({ docId, sectionId: scrolledTo });
+    (scrolledTo: TreeNode) => {
+      leaveBookmark({ docId, page, at: idOf(scrolledTo) });
+      const sectionId = sectionIdOf(scrolledTo);
+      if (reading.get()?.sectionId !== sectionId) follow({ docId, sectionId });
     },
-    [docId],
+    [docId, page],
   );
 }
 
