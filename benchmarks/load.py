@@ -5,9 +5,6 @@ python benchmarks/load.py FOLDER_OF_PDFS [--clients 16] [--seconds 300]
 
 import argparse
 import random
-import re
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,13 +14,14 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import httpx2
+from server import serving
 
 Answer = tuple[str, int, float]  # what was asked, the status, and the seconds that it took
 
 
-def visit(address: str, seed: int, until: float) -> list[Answer]:
+def visit(api: str, seed: int, until: float) -> list[Answer]:
     rng, answers = random.Random(seed), list[Answer]()
-    with httpx2.Client(base_url=f"{address}/api", timeout=300) as client:
+    with httpx2.Client(base_url=api, timeout=300) as client:
 
         def ask(kind: str, method: str, path: str, **request: object) -> httpx2.Response:
             started = time.perf_counter()
@@ -56,27 +54,12 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--seconds", type=int, default=300)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        books, log = shutil.copytree(args.folder, Path(scratch, "Books")), Path(scratch, "log")
-        command = [sys.executable, "-m", "treeshelf", "--library", f"{scratch}/shelf", "serve"]
-        with (
-            log.open("w") as errors,
-            subprocess.Popen([*command, "--port", "0", books], stderr=errors) as server,
-        ):
-            try:
-                while not (address := re.search(r"http://\S+(?=\s)", log.read_text())):
-                    assert server.poll() is None, log.read_text()
-                    time.sleep(0.2)
-                until = time.monotonic() + args.seconds
-                with ThreadPoolExecutor(args.clients) as pool:
-                    visits = pool.map(
-                        lambda seed: visit(address[0], seed, until), range(args.clients)
-                    )
-                    answers = [answer for each in visits for answer in each]
-                importing = bool(httpx2.get(f"{address[0]}/api/jobs", timeout=300).json())
-            finally:
-                server.terminate()
-        print(log.read_text())
+    with tempfile.TemporaryDirectory() as scratch, serving(Path(scratch), args.folder) as server:
+        until = time.monotonic() + args.seconds
+        with ThreadPoolExecutor(args.clients) as pool:
+            visits = pool.map(lambda seed: visit(server.api, seed, until), range(args.clients))
+            answers = [answer for each in visits for answer in each]
+        importing = bool(httpx2.get(f"{server.api}/jobs", timeout=300).json())
     report(answers)
     print("The import was still running at the end." if importing else "The import ended early.")
     sys.exit(any(status >= 500 for _, status, _ in answers))
