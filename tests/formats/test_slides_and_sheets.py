@@ -1,6 +1,8 @@
+import io
 from datetime import datetime
 
 import pytest
+import xlsxwriter
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from support.office_files import pptx_bytes, xlsx_bytes
@@ -86,3 +88,15 @@ def test_cells_read_as_they_are_shown(read_file, date_1904):
     }
     book = xlsx_bytes({"S": [[cell] for cell in shown]}, date_1904=date_1904)
     assert texts(read_file("a.xlsx", book))[1:] == list(shown.values())
+
+
+def test_comments_follow_their_sheet(read_file):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet("Store")
+        sheet.write_row("A1", ["Oar", 2])
+        sheet.write_comment("B1", "One is\ncracked.")
+    assert kinds_and_texts(read_file("a.xlsx", buffer.getvalue()))[-1] == (
+        "footnote",
+        "B1: One is cracked.",
+    )

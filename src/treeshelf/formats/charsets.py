@@ -16,6 +16,9 @@ _WESTERN_ALPHABETS = (
     *("àâæçéèêëîïôœùûüÿ", "äöüßé", "áéíñóúü", "áâãàçéêíóôõúü", "àèéìòù", "àçèéíïòóúü"),
     *("áéèëïóöü", "åæøäöé", "áðéíóúýþæö", "åäöšž"),
 )
+# Estonian, Latvian, Lithuanian. Their bytes read as plausible Western letters, of mixed languages.
+_BALTIC = "cp1257"
+_BALTIC_ALPHABETS = ("äõöüšž", "āčēģīķļņšūž", "ąčęėįšųūž")
 # What text in another encoding looks like when it is read as Western.
 _MISREAD = re.compile(
     r"\ufffd|[^\x00-\x7f\xa0—–…·•]{4}|[a-z][À-ÖØ-ÞŠŒŽŸ]|[ƒˆ˜¤¦¨¯¸]"
@@ -23,7 +26,7 @@ _MISREAD = re.compile(
 )
 _LONG_ASCII = re.compile(rb"([!-~]{8})[!-~]+([!-~]{8})")
 _SAMPLE_WORDS = 4_000
-_WESTERN_HANDICAP = 0.75  # it wins with this share of the best confidence
+_HANDICAP = 0.75  # a code page that reads well wins with this share of the best confidence
 
 
 def guess_encoding(content: bytes) -> str:
@@ -31,17 +34,25 @@ def guess_encoding(content: bytes) -> str:
     sample = _telling_words(content)
     western = sample.decode(_WESTERN, "replace")
     reads_well = _MISREAD.search(western) is None
-    letters = {char for char in western.lower() if char.isalpha() and char > "º"}
-    if reads_well and any(letters <= set(alphabet) for alphabet in _WESTERN_ALPHABETS):
+    if reads_well and _fits(western, _WESTERN_ALPHABETS):
         return _WESTERN
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_CANDIDATES, compat_names=False
     )
     confidence = {guess["encoding"]: guess["confidence"] for guess in reversed(guesses)}
     best = guesses[0]
-    if reads_well and confidence.get(_WESTERN, 0) >= _WESTERN_HANDICAP * best["confidence"]:
+    least = _HANDICAP * best["confidence"]
+    is_baltic = _fits(sample.decode(_BALTIC, "replace"), _BALTIC_ALPHABETS)
+    if reads_well and is_baltic and confidence.get(_BALTIC, 0) >= least:
+        return _BALTIC
+    if reads_well and confidence.get(_WESTERN, 0) >= least:
         return _WESTERN
     return best["encoding"] or _WESTERN
+
+
+def _fits(text: str, alphabets: tuple[str, ...]) -> bool:
+    letters = {char for char in text.lower() if char.isalpha() and char > "º"}
+    return any(letters <= set(alphabet) for alphabet in alphabets)
 
 
 def _telling_words(content: bytes) -> bytes:

@@ -95,3 +95,10 @@ def test_a_recognised_page_replaces_its_own_text_and_is_laid_out(tmp_path):
     assert tree(parse) == ["Locks", "  Gates"]
     assert texts(parse) == [prose(1, 4), prose(2), prose(3, 9)]
     assert parse.blocks[0].locations[0].box == pytest.approx(found[0].box, abs=0.001)
+
+
+@pytest.mark.parametrize("bookmarks", [None, [[1, "Preface", 1], [1, "Gates", 2]]])
+def test_a_section_heading_never_beats_a_declared_title(tmp_path, bookmarks):
+    pages = [flow(("Preface", 16), "Written on a barge."), flow(("Gates", 16), "Oak lasts.")]
+    parse = read_pages(tmp_path, pages, bookmarks=bookmarks, metadata={"title": "On Locks"})
+    assert parse.title == "On Locks"

@@ -192,3 +192,29 @@ def test_no_word_is_lost_or_repeated_whatever_the_layout(tmp_path, seed):
         starts = [place.start for place in block.locations]
         assert starts == sorted(set(starts))
         assert starts[0] == 0 <= starts[-1] < len(block.text)
+
+
+def scattered(*pieces, y=100):
+    """One printed line, of which every other piece is drawn only after the rest of the page."""
+    starts = [
+        72 + pymupdf.get_text_length("".join(pieces[:n]), "tiro", 11) for n in range(len(pieces))
+    ]
+    placed = [Text(piece, x, y) for piece, x in zip(pieces, starts, strict=True)]
+    return [*placed[::2], Text("The end.", y=400), *placed[1::2]]
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ("The keeper op", "ened the ", "upper gate at ", "dawn."),
+        ("The ", "k", "eeper opened the upp", "e", "r gate at dawn."),
+    ],
+)
+def test_a_line_drawn_in_scattered_pieces_reads_as_printed(tmp_path, pieces):
+    parse = read_pages(tmp_path, [scattered(*pieces)])
+    assert texts(parse) == ["The keeper opened the upper gate at dawn.", "The end."]
+
+
+def test_a_value_typed_over_a_blank_keeps_its_letters_together(tmp_path):
+    page = [Text("Boat: " + "_" * 30), Text("The end.", y=400), Text("Kingfisher", 120)]
+    assert "Kingfisher" in texts(read_pages(tmp_path, [page]))[0]

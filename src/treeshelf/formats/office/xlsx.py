@@ -37,7 +37,9 @@ def read(request: ReadRequest) -> Parse:
             name = one_line(sheet.get("name", "")) or "Sheet"
             if (linked := part.linked(sheet)) is None:
                 problems.append(Problem(f"The sheet “{name}” is missing. Add a complete copy."))
-            elif content := [b for table in workbook.tables(linked) for b in _blocks(table)]:
+                continue
+            content = [block for table in workbook.tables(linked) for block in _blocks(table)]
+            if content := [*content, *_comments(linked)]:
                 blocks += [Block(BlockKind.HEADING, name, level=1), *content]
         properties = read_properties(archive)
     if problems and not blocks:
@@ -56,6 +58,25 @@ def read(request: ReadRequest) -> Parse:
 def _blocks(table: list[_Row]) -> list[Block]:
     columns = sorted({column for row in table for column in row})
     return data_blocks([([row.get(column, "") for column in columns], ()) for row in table])
+
+
+def _comments(sheet: Part) -> Iterator[Block]:
+    """Notes and threads, after the sheet's cells. A thread also has a note, for older programs."""
+    threads = [
+        (comment.get("ref", ""), comment.findtext("{*}text") or "")
+        for part in sheet.all_of("threadedComment")
+        for comment in _stream(part, "threadedComment")
+    ]
+    threaded = {cell for cell, _ in threads}
+    notes = [
+        (cell, "".join(map(_string, comment.iterfind("{*}text"))))
+        for part in sheet.all_of("comments")
+        for comment in _stream(part, "comment")
+        if (cell := comment.get("ref", "")) not in threaded
+    ]
+    for cell, text in (*notes, *threads):
+        if text := one_line(text):
+            yield Block(BlockKind.FOOTNOTE, f"{cell}: {text}")
 
 
 class _Workbook:

@@ -8,6 +8,7 @@ UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 LETTER = re.compile(r"[^\W\d_]")
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 ACCENTS = dict(
     zip("¨´ˆ˜ˇ˘˚¸˝", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327\u030b", strict=True)
@@ -30,7 +31,7 @@ UNPRINTED = re.compile(
 def mend(text: str) -> str:
     """One line's text with single spaces, plain letters, and nothing that isn't printed."""
     text = " ".join(text.split())
-    if not ODD.search(text):
+    if (text.isascii() and text.isprintable()) or not ODD.search(text):
         return text
     text = SHAPED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     text = LOOSE_ACCENT.sub(_accented, SYMBOL_BULLET.sub("•", text))
@@ -39,11 +40,13 @@ def mend(text: str) -> str:
 
 def letters(text: str) -> str:
     """Letters and digits in lower case: what two printings of one title have in common."""
+    if text.isascii():
+        return text.encode().translate(None, ASCII_SIGNS).decode().lower()
     return NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", text).lower())
 
 
 def is_right_to_left(text: str) -> bool:
-    if not RIGHT_TO_LEFT.search(text):
+    if text.isascii() or not RIGHT_TO_LEFT.search(text):
         return False
     return 2 * len(RIGHT_TO_LEFT.findall(text)) > len(LETTER.findall(text))
 

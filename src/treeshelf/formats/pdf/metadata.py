@@ -34,7 +34,7 @@ def title_of(info: Mapping[str, str | None], cover: Cover, filename: str) -> str
     declared = mend(info.get("title") or "")
     if not _is_title(declared, filename, cover):
         return cover.title
-    if not cover.title:
+    if not cover.title or cover.is_section:
         return declared
     if len(letters(cover.title)) > 1.5 * len(letters(declared)) and _opens(cover.title, declared):
         return cover.title  # the declared one was cut short
@@ -83,7 +83,9 @@ def _is_title(declared: str, filename: str, cover: Cover) -> bool:
         return False
     is_one_token = " " not in declared and not UNSPACED.search(declared)
     if is_one_token or declared == PurePath(filename).stem:
-        return letters(declared) in cover.text or (declared.isalpha() and not cover.title)
+        return letters(declared) in cover.text or (
+            declared.isalpha() and (not cover.title or cover.is_section)
+        )
     return True
 
 

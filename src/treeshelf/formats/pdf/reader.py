@@ -12,7 +12,7 @@ from treeshelf.formats.pdf import ocr_need, opening
 from treeshelf.formats.pdf.annotations import comments_on
 from treeshelf.formats.pdf.assembly import assemble
 from treeshelf.formats.pdf.headings.bookmarks import Bookmark, read_bookmarks
-from treeshelf.formats.pdf.headings.cover import Cover, read_cover
+from treeshelf.formats.pdf.headings.cover import Cover, read_cover, reconsidered
 from treeshelf.formats.pdf.headings.manuscript import Manuscript
 from treeshelf.formats.pdf.headings.outline import mark_headings
 from treeshelf.formats.pdf.layout.drafting import lay_out
@@ -114,7 +114,7 @@ def _compose(
     folios = _folios(sheets, labels)
     cover = read_cover(manuscript)
     mark_headings(manuscript, bookmarks, entries, folios, cover)
-    return assemble(manuscript, sheets, extracted.comments), cover, folios
+    return assemble(manuscript, sheets, extracted.comments), reconsidered(cover, manuscript), folios
 
 
 def _folios(sheets: Sequence[Sheet], labels: Mapping[int, str]) -> dict[int, str]:

@@ -1,7 +1,7 @@
 """The title and the author, as printed on a document's first page."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
 from treeshelf.core.blocks import BlockKind
@@ -24,6 +24,7 @@ class Cover:
     author: str | None
     drafts: list[Draft]  # of the title
     text: str  # the letters of the first pages
+    is_section: bool = False  # the title turned out to head only one of the sections
 
 
 def read_cover(manuscript: Manuscript) -> Cover:
@@ -39,6 +40,14 @@ def read_cover(manuscript: Manuscript) -> Cover:
         drafts,
         letters(" ".join(draft.text[:MAX_TITLE_CHARS] for draft in front)),
     )
+
+
+def reconsidered(cover: Cover, manuscript: Manuscript) -> Cover:
+    """The cover, once the headings are known."""
+    if not cover.drafts or (title := cover.drafts[0]).kind is not BlockKind.HEADING:
+        return cover
+    peers = sum(heading.level <= title.level for heading in manuscript.headings())
+    return replace(cover, is_section=peers > 1)
 
 
 def _title_drafts(manuscript: Manuscript) -> list[Draft]:
@@ -95,10 +104,16 @@ def _with_further_lines(first: Draft, manuscript: Manuscript) -> list[Draft]:
 def _is_first_of_many(title: list[Draft], manuscript: Manuscript) -> bool:
     """Whether it only heads the first section: text follows, and other headings look the same."""
     after = manuscript.following(title[-1], 1)
-    if not after or len(after[0].text) < 120 or after[0].style != manuscript.typography.body:
+    if not after or after[0].style != manuscript.typography.body:
+        return False
+    if len(after[0].text) < 120 and not (after[0].text[-1] in ".。" and _is_flush(after[0])):
         return False
     style, words = title[0].style, {draft.text for draft in title}
     return any(d.style == style and d.text not in words and len(d.lines) < 3 for d in manuscript)
+
+
+def _is_flush(draft: Draft) -> bool:
+    return draft.lines[0].left < draft.column.left + draft.style.size
 
 
 def _is_form(title: Draft, manuscript: Manuscript) -> bool:

@@ -15,6 +15,9 @@ MAX_ROWS = 40  # of lines, in one row of a table
 
 
 def fold_cells(rows: list[Row], typography: Typography) -> list[Row]:
+    drawn = [line.order for row in rows for line in row]
+    if drawn == sorted(drawn):
+        return rows
     orders = [[line.order for line in row] for row in rows]
     firsts, lasts = list(map(min, orders)), list(map(max, orders))
     folded: list[Row] = []

@@ -98,13 +98,14 @@ def _find_repeats(edges: list[Edge], least: int) -> None:
             continue
         if edge.in_margin:
             groups[edge.at_top, text].append((edge, None))
-        numbers = list(NUMBER.finditer(text))
-        for found in numbers if len(numbers) <= 20 else ():
-            if (value := page_number(found[0])) is None:
+        numbers = NUMBER.findall(text)
+        pattern = NUMBER.sub("#", text) if numbers else text
+        for number in numbers if len(numbers) <= 20 else ():
+            if (value := page_number(number)) is None:
                 continue
-            groups[edge.at_top, NUMBER.sub("#", text), value - page].append((edge, found[0]))
-            if edge.in_margin and any(_is_at_end(found[0], line) for line in edge.row):
-                groups[edge.slot, value - page].append((edge, found[0]))
+            groups[edge.at_top, pattern, value - page].append((edge, number))
+            if edge.in_margin and any(_is_at_end(number, line) for line in edge.row):
+                groups[edge.slot, value - page].append((edge, number))
     for group in groups.values():
         if len(group) >= least:
             _mark_neighbours(group, least)

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import pymupdf
@@ -11,6 +13,7 @@ import pymupdf
 from treeshelf.formats.pdf.characters import LETTER, is_right_to_left, mend
 from treeshelf.formats.pdf.model import ASCENT, DESCENT, Line, Sheet, Style
 from treeshelf.formats.pdf.text.fonts import dingbat, style_of
+from treeshelf.formats.pdf.text.interleaving import interleave
 from treeshelf.formats.pdf.text.rows import settle
 from treeshelf.formats.pdf.text.spelling import Glyph, needs_respelling, respell
 
@@ -24,6 +27,8 @@ SLANTED = 4  # in place of a number of quarter turns
 NOTE_MARK = re.compile(r"[\d,*†‡]+\s*$")
 WORD_END = re.compile(r"(?:[^\W\d_]{3}|\d)$|[^\W\d_][.,;:)”’]+$")
 WORD = re.compile(r"[^\W\d_]{2}")
+TEXT = itemgetter("text")
+LOOK = itemgetter("font", "size", "flags", "char_flags", "color")
 
 
 def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[Sheet], str]:
@@ -33,7 +38,7 @@ def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[
     content = text_page.extractDICT()  # as if the page had no /Rotate
     width, height = content["width"], content["height"]
     raw_lines = list(_raw_lines(content["blocks"], 0))
-    texts = ["".join([span["text"] for span in raw["spans"]]) for raw, _ in raw_lines]
+    texts = ["".join(map(TEXT, raw["spans"])) for raw, _ in raw_lines]
     by_turns: defaultdict[int, list[Line]] = defaultdict(list)
     hidden = 0
     for order, (raw, tag) in enumerate(raw_lines):
@@ -48,7 +53,8 @@ def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[
             line.order, line.tag = order, tag
             by_turns[turns].append(line)
             hidden += not raw["spans"][0]["alpha"]
-    _respell(by_turns.get(0, []), text_page)
+    if 0 in by_turns:
+        by_turns[0] = _respelled(by_turns[0], _Glyphs(text_page))
     scanned = 2 * hidden > sum(map(len, by_turns.values()))
     sheets: list[Sheet] = []
     for turns in sorted(by_turns, key=lambda key: -sum(len(ln.text) for ln in by_turns[key])):
@@ -59,19 +65,29 @@ def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[
     return sheets, "\n".join(texts)
 
 
-def _respell(lines: list[Line], text_page: pymupdf.TextPage) -> None:
-    """Letter-spaced and right-to-left lines need the place of each character, which is slow."""
-    hard = [line for line in lines if needs_respelling(line.text)]
-    if hard:
-        raw_lines = list(_raw_lines(text_page.extractRAWDICT()["blocks"], 0))
+class _Glyphs:
+    """The place of each character. That is slow to get, and only a few lines need it."""
+
+    def __init__(self, text_page: pymupdf.TextPage) -> None:
+        self._text_page = text_page
+
+    @cached_property
+    def _lines(self) -> list[Raw]:
+        return [raw for raw, _ in _raw_lines(self._text_page.extractRAWDICT()["blocks"], 0)]
+
+    def of(self, line: Line) -> list[Glyph]:
+        spans = self._lines[line.order]["spans"]
+        return [Glyph(c["c"], c["bbox"][0], c["bbox"][2]) for s in spans for c in s["chars"]]
+
+
+def _respelled(lines: list[Line], glyphs: _Glyphs) -> list[Line]:
+    """Letter-spaced, right-to-left and interleaved lines, from the places of their characters."""
+    if hard := [line for line in lines if needs_respelling(line.text)]:
         mirrored = is_right_to_left("".join(line.text for line in lines))
         for line in hard:
-            spans = raw_lines[line.order][0]["spans"]
-            glyphs = [Glyph(c["c"], c["bbox"][0], c["bbox"][2]) for s in spans for c in s["chars"]]
-            line.text = (
-                mend(respell(glyphs, line.style.size, on_mirrored_page=mirrored)) or line.text
-            )
-            line.lead = 0
+            text = respell(glyphs.of(line), line.style.size, on_mirrored_page=mirrored)
+            line.text, line.lead = mend(text) or line.text, 0
+    return interleave(lines, glyphs.of)
 
 
 def _raw_lines(blocks: list[Raw], tag: int) -> Iterator[tuple[Raw, int]]:
@@ -110,24 +126,20 @@ def _turn_upright(spans: list[Raw], turns: int, page_width: float, page_height: 
 
 
 def _line(spans: list[Raw]) -> Line | None:
-    inked = [span for span in spans if not span["text"].isspace()]
+    inked = spans if len(spans) == 1 else [span for span in spans if not span["text"].isspace()]
     if not inked:
         return None
     first, last = inked[0], inked[-1]
     if len(code := first["text"].strip()) == 1 and (mark := dingbat(first["font"], code)):
         first["text"] = first["text"].replace(code, mark)
     if first is last:
-        style = _style(first)
+        style = style_of(*LOOK(first))
         line = _placed(mend(first["text"]), style, first, first["bbox"][0], first["bbox"][2])
     else:
         line = _mixed_line(spans, inked)
-    if first["text"][:1] == " " or last["text"][-2:] == "  ":
+    if first["text"][:1] == " " or last["text"][-1:] == " ":
         _trim(line, first, last)
     return line if line.text else None
-
-
-def _style(span: Raw) -> Style:
-    return style_of(span["font"], span["size"], span["flags"], span["char_flags"], span["color"])
 
 
 def _placed(text: str, style: Style, main: Raw, left: float, right: float) -> Line:
@@ -146,11 +158,11 @@ def _trim(line: Line, first: Raw, last: Raw) -> None:
 
 
 def _mixed_line(spans: list[Raw], inked: list[Raw]) -> Line:
-    styles = [_style(span) for span in inked]
+    styles = [style_of(*LOOK(span)) for span in inked]
     left = min(inked[0]["bbox"][0], inked[-1]["bbox"][0])
     right = max(inked[0]["bbox"][2], inked[-1]["bbox"][2])
     if styles.count(styles[0]) == len(styles):
-        text = mend("".join([span["text"] for span in spans]))
+        text = mend("".join(map(TEXT, spans)))
         return _placed(text, styles[0], inked[0], left, right)
     weights: dict[Style, float] = {}
     for span, style in zip(inked, styles, strict=True):
@@ -159,7 +171,7 @@ def _mixed_line(spans: list[Raw], inked: list[Raw]) -> Line:
         weight = 0.02 if not LETTER.search(text) else 0.1 if style.mono else 1
         weights[style] = weights.get(style, 0) + weight * len(text)
     _part_note_marks(inked)
-    text = mend("".join([span["text"] for span in spans]))
+    text = mend("".join(map(TEXT, spans)))
     main = max(weights, key=weights.__getitem__)
     alike = sum(
         weight
@@ -196,7 +208,7 @@ def _note_lead(line: Line, spans: list[Raw], inked: list[Raw], styles: list[Styl
             opening, last = style, span
         elif not _is_code_in_title(style, opening, last["text"]):
             end = next(index for index, other in enumerate(spans) if other is last) + 1
-            line.lead = len(mend("".join([other["text"] for other in spans[:end]])))
+            line.lead = len(mend("".join(map(TEXT, spans[:end]))))
             line.lead_style = opening
             return
 

@@ -15,8 +15,9 @@ def rows_of(lines: Iterable[Line]) -> list[Row]:
     rows: list[Row] = []
     top = bottom = float("-inf")
     for line in sorted(lines, key=attrgetter("bottom")):
-        height = line.bottom - line.top
-        if bottom - max(top, line.top) > 0.5 * min(height, bottom - top):
+        if line.top < bottom and (
+            bottom - max(top, line.top) > 0.5 * min(line.bottom - line.top, bottom - top)
+        ):
             rows[-1].append(line)
             if len(line.text) > 3 and len(rows[-1][0].text) <= 3:  # a mark doesn't set the row
                 top, bottom = line.top, line.bottom
