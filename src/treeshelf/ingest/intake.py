@@ -43,7 +43,12 @@ def submit(
     occasion: Occasion = Occasion.ASKED,
 ) -> str:
     """Returns the job's id. `staged` is the content of items that were handed in."""
-    items = list({(item.type, item.uri): item for item in listing.items}.values())
+    unique: dict[tuple[str, str], SourceItem] = {}
+    for item in listing.items:  # of folders within each other, the outer gives the place
+        other = unique.setdefault((item.type, item.uri), item)
+        if item.library_path.count("/") > other.library_path.count("/"):
+            unique[item.type, item.uri] = item
+    items = list(unique.values())
     with store.read() as tx:
         moves = _moved_files(tx, owner, items)
     with store.write() as tx:
@@ -55,6 +60,9 @@ def submit(
         rows = [intake.take(item, known.get((item.type, item.uri))) for item in items]
         intake.queue()
         shelved = [row for row in rows if row is not None]
+        if occasion is Occasion.BACKGROUND:  # jobs are kept, and these come every few minutes
+            busy = {*intake.to_fetch, *intake.to_parse, *intake.to_embed}
+            shelved = [row for row in shelved if row.id in busy]
         job_id = jobs.create(tx, owner, shelved, listing.unsupported, listing.problems)
     store.release_originals([*intake.superseded, *(copy.content_hash for copy in staged)])
     return job_id
@@ -103,7 +111,7 @@ class _Intake:
             "origin_id": known.origin_id or item.origin_id,
         }
         if item.earlier_path == known.library_path:  # it follows its source, unless moved by hand
-            columns |= _shelved_anew(known, item)
+            columns |= _shelved_anew(known, item) | {"origin_id": item.origin_id}
         elif asked and item.library_path.endswith("/" + known.library_path):
             columns["library_path"] = item.library_path  # now added with its folder
         if options.title != known.options.title:

@@ -19,7 +19,7 @@ from treeshelf.editing import shelving
 from treeshelf.formats import SUFFIXES
 from treeshelf.inference import speech
 from treeshelf.library.importing import Importing, Options
-from treeshelf.store import jobs
+from treeshelf.store import documents, jobs
 
 _MOST_TITLE_CHARS = 300
 _FIRST_LINE_CHARS = 60
@@ -105,6 +105,11 @@ class Sending(Importing):
         path = _shelved(library_path or "Recordings/", one_name(name, "Recording") + suffix)
         if PurePosixPath(path).suffix.lower() not in AUDIO_SUFFIXES:
             path += suffix
+        with self._wiring.store.write() as tx:  # another browser records in another format
+            alike = [path.rpartition(".")[0] + each for each in sorted(AUDIO_SUFFIXES)]
+            earlier = documents.by_uri(tx, self.user_id, "voice", [path, *alike])
+            if earlier and path not in earlier:
+                shelving.move_document(tx, next(iter(earlier.values())), path)
         return self._hand_in("voice", path, audio, chosen, wait=wait)
 
     def transcriber(self) -> str | None:

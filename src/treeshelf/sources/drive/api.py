@@ -2,9 +2,10 @@
 
 import random
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import Any
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
 import httpx2
 import msgspec
@@ -48,6 +49,15 @@ class DriveError(SourceError):
         )
 
 
+class Changes(NamedTuple):
+    ids: set[str]
+    parents: set[str]  # the folders that those files are in now
+    next_token: str
+
+    def touch(self, folder: File, held: Sequence[File]) -> bool:
+        return folder.id in self.parents or any(file.id in self.ids for file in (folder, *held))
+
+
 class Api:
     def __init__(
         self,
@@ -84,14 +94,21 @@ class Api:
             if error.status == 404:
                 return None
             raise
-        target = msgspec.convert(found | {"name": file.name}, File)
-        return None if target.trashed else target
+        target = msgspec.convert(found, File)
+        suffix = "" if target.is_native else PurePosixPath(target.name).suffix
+        named = msgspec.structs.replace(target, name=file.name.removesuffix(suffix) + suffix)
+        return None if target.trashed else named
 
     def children(self, folder: File) -> tuple[list[File], bool]:
         """And whether those are all of them."""
         query = {"q": f"'{folder.id}' in parents and trashed=false"}
         if folder.drive_id:
-            query |= {"corpora": "drive", "driveId": folder.drive_id}
+            try:
+                narrow = {"corpora": "drive", "driveId": folder.drive_id}
+                return self._files(query | narrow, folder.address)
+            except DriveError as error:  # a folder can be shared with one who is no member
+                if error.passes:
+                    raise
         return self._files(query, folder.address)
 
     def shared_with_me(self) -> tuple[list[File], bool]:
@@ -107,16 +124,16 @@ class Api:
         query = _ALL_DRIVES | ({"driveId": drive_id} if drive_id else {})
         return str(self._get("changes/startPageToken", query)["startPageToken"])
 
-    def changes(self, drive_id: str, token: str) -> tuple[set[str], str]:
-        """The ids of what changed and of the folders it is in now, and the next token."""
+    def changes(self, drive_id: str, token: str) -> Changes:
         fields = "nextPageToken,newStartPageToken,changes(fileId,driveId,file(parents))"
         query = _EVERYWHERE | {"pageToken": token, "fields": fields}
         pages = self._pages("changes", query | ({"driveId": drive_id} if drive_id else {}))
-        touched = set()
-        for change in (change for page in pages for change in page.get("changes", ())):
-            touched.add(change.get("fileId") or change.get("driveId"))
-            touched.update(change.get("file", {}).get("parents", ()))
-        return touched, pages[-1]["newStartPageToken"]
+        changes = [change for page in pages for change in page.get("changes", ())]
+        return Changes(
+            {change.get("fileId") or change.get("driveId") for change in changes},
+            {parent for change in changes for parent in change.get("file", {}).get("parents", ())},
+            pages[-1]["newStartPageToken"],
+        )
 
     def download(self, file: File) -> httpx2.Response:
         query = _ALL_DRIVES | {"alt": "media"}

@@ -4,7 +4,7 @@ import time
 
 import msgspec
 
-from treeshelf.sources.drive.api import Api, DriveError
+from treeshelf.sources.drive.api import Api, Changes, DriveError
 from treeshelf.sources.drive.files import File
 
 # The feed may leave out files that are only shared by link, so it is not trusted for ever.
@@ -27,25 +27,26 @@ class Contents:
         self.seen = Seen(api.account, earlier.since)
         self._api = api
         self._earlier = earlier
-        self._touched: dict[str, set[str] | None] = {}  # by drive; None if anything may be
+        self._changes: dict[str, Changes | None] = {}  # by drive; None if anything may have changed
 
     def of(self, folder: File) -> tuple[list[File], bool]:
         """And whether those are all of its files."""
-        if folder.drive_id not in self._touched:  # first, so that no change falls in between
-            self._touched[folder.drive_id] = self._read_feed(folder.drive_id)
-        touched, files = self._touched[folder.drive_id], self._earlier.children.get(folder.id)
+        if folder.drive_id not in self._changes:  # first, so that no change falls in between
+            self._changes[folder.drive_id] = self._read_feed(folder.drive_id)
+        changes, files = self._changes[folder.drive_id], self._earlier.children.get(folder.id)
         complete = True
-        if files is None or touched is None or touched & {folder.id, *(f.id for f in files)}:
+        if files is None or changes is None or changes.touch(folder, files):
             files, complete = self._api.children(folder)
         if complete and folder.drive_id in self.seen.tokens:
             self.seen.children[folder.id] = files
         return files, complete
 
-    def _read_feed(self, drive_id: str) -> set[str] | None:
+    def _read_feed(self, drive_id: str) -> Changes | None:
         try:
             if token := self._earlier.tokens.get(drive_id):
-                touched, self.seen.tokens[drive_id] = self._api.changes(drive_id, token)
-                return touched
+                changes = self._api.changes(drive_id, token)
+                self.seen.tokens[drive_id] = changes.next_token
+                return changes
             self.seen.tokens[drive_id] = self._api.start_token(drive_id)
         except DriveError as error:  # a shared drive's feed is for its members alone
             if error.passes:
