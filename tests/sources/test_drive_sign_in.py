@@ -134,6 +134,8 @@ def test_the_commands(drive, treeshelf, monkeypatch):
     assert treeshelf("drive", "list", "root")[1].split()[3:] == [team, "folder", "Team"]
     link = f"https://drive.google.com/drive/u/0/folders/{team}?usp=sharing"
     assert treeshelf("drive", "add", link)[:2] == (0, "Imported 1 document (1 passage).\n")
+    drive.incomplete.add(team)
+    assert treeshelf("drive", "add", team)[0] == 1
     assert treeshelf("drive", "sign-out")[0] == 0
 
     assert json.loads(treeshelf("drive", "status", "--json")[1])["state"] == "signed_out"

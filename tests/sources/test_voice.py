@@ -1,6 +1,7 @@
 """Recordings: at a provider that a local server plays, and with real Whisper on real speech."""
 
 import io
+import random
 import subprocess
 import wave
 
@@ -91,9 +92,14 @@ def test_audio_in_a_folder_is_picked_up_only_with_a_transcriber(provider, folder
 
 def test_what_local_whisper_cannot_use_is_named(folder, monkeypatch):
     monkeypatch.setenv("TREESHELF_TRANSCRIPTION_MODEL", str(folder / "whisper"))
+    hiss = random.Random(0).randbytes(200_000)
     files = {
         "silent.wav": (wav(bytes(2_000_000)), "No speech was heard"),
-        "loud.webm": (as_browser_recording(wav(bytes(range(256)) * 99)), "has no config.json"),
+        "hiss.wav": (wav(hiss), "No speech was heard"),
+        "bursts.webm": (
+            as_browser_recording(wav((hiss[:9_000] + bytes(9_000)) * 3)),
+            "config.json",
+        ),
         "broken.ogg": (b"OggS\0" + bytes(99), "cannot be decoded"),
         "text.mp3": (b"Words.", "does not begin as audio does"),
     }
@@ -119,8 +125,8 @@ def test_whisper_hears_real_speech_and_its_times(tmp_path, monkeypatch):
 
         assert (memo.error, memo.metadata["language"]) == (None, "en")
         print(library.text(memo.id), times(library, memo.id))
-        for word, start in zip(("morning", "winter", "museum", "October"), starts, strict=True):
+        for word, start in zip(("morning", "winter", "house", "October"), starts, strict=True):
             assert len(found(library, word)) == 1
             spans = [at.seconds for at in passage(library, memo.id, word).locations]
-            assert any(abs(begin - start) < 2 for begin, _ in spans), (word, spans)
+            assert any(abs(begin - start) < 1 for begin, _ in spans), (word, spans)
         assert len(library.text(memo.id).split()) < 55  # nothing is made up for the silence

@@ -98,6 +98,8 @@ def add(
     with open_library(context) as library:
         job = library.drive_import(*ids, embed=embed, ocr=ocr)
         report(library, follow(library, job, vectors=embed is not False), json=json)
+        if any((f.error or "").startswith(tuple(job.notices)) for f in library.source_folders()):
+            raise typer.Exit(1)  # a folder could not be listed
 
 
 def _wait_for_consent(library: "Library", *, browser: bool) -> None:

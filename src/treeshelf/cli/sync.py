@@ -11,6 +11,7 @@ from treeshelf.cli.add import report
 from treeshelf.cli.opening import find_document, open_library
 from treeshelf.cli.output import Json, counted, print_json, print_table, say
 from treeshelf.cli.progress import follow
+from treeshelf.core.documents import Document
 from treeshelf.core.errors import InvalidRequestError, NotFoundError
 from treeshelf.core.sources import SourceFolder
 
@@ -45,25 +46,8 @@ def sources(context: typer.Context, json: Json = False) -> None:
     if json:
         print_json({"folders": folders, "documents": documents})
         return
-    rows = [
-        (f.id, f.type, f.state, _when(f.synced_at), _folder_address(f), f.error) for f in folders
-    ]
-    for d in documents:
-        at = d.source
-        rows.append(
-            (
-                d.id,
-                at.type,
-                at.state,
-                _when(at.imported_at),
-                _address(at.type, at.uri, d.library_path),
-                d.error,
-            )
-        )
-    print_table(
-        ("ID", "TYPE", "STATE", "IMPORTED", "ADDRESS"),
-        ((*cells, f"{address}: {error}" if error else address) for *cells, address, error in rows),
-    )
+    rows = [*map(_folder_row, folders), *map(_document_row, documents)]
+    print_table(("ID", "TYPE", "STATE", "IMPORTED", "ADDRESS"), rows)
 
 
 def forget(
@@ -91,9 +75,18 @@ def _as_path(name: str) -> str:
     return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111 - pathlib's may raise
 
 
-def _folder_address(folder: SourceFolder) -> str:
+def _folder_row(folder: SourceFolder) -> tuple[str, ...]:
     address = _address(folder.type, folder.uri, folder.library_path)
-    return f"{address} ({counted(folder.document_count, 'document')})"
+    address += f" ({counted(folder.document_count, 'document')})"
+    told = f"{address}: {folder.error}" if folder.error else address
+    return folder.id, folder.type, folder.state, _when(folder.synced_at), told
+
+
+def _document_row(document: Document) -> tuple[str, ...]:
+    source = document.source
+    address = _address(source.type, source.uri, document.library_path)
+    told = f"{address}: {document.error}" if document.error else address
+    return document.id, source.type, source.state, _when(source.imported_at), told
 
 
 def _address(kind: str, uri: str, library_path: str) -> str:

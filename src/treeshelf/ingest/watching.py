@@ -131,13 +131,13 @@ class _Watch:
 
     def _ticks(self) -> Iterator[bool]:
         """Twice a second, whether something stirred. It outlasts the folder's absence."""
-        from watchfiles import watch
+        from watchfiles import Change, watch
 
         while not self._stopping.is_set():
             watched = identity(self._root)
             events = watch(
                 self._root,
-                watch_filter=lambda _change, path: self._matters(path),
+                watch_filter=lambda change, path: self._matters(path, change is Change.modified),
                 stop_event=self._stopping,
                 rust_timeout=round(_TICK_SECONDS * 1000),
                 yield_on_timeout=True,
@@ -156,7 +156,10 @@ class _Watch:
                 first = False
             events.close()
 
-    def _matters(self, path: str) -> bool:
+    def _matters(self, path: str, is_rewrite: bool) -> bool:
+        """A busy log file must not have the folder listed without end."""
+        if is_rewrite and not path.lower().endswith((*self._syncer.suffixes, IGNORE_FILE)):
+            return False
         if path.startswith(self._store.location + os.sep):
             return False
         names = Path(path.removeprefix(self._root)).parts

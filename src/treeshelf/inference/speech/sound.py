@@ -16,6 +16,8 @@ RATE = 16_000
 WINDOW = 30 * RATE  # samples that Whisper hears at once
 
 _FFT, _HOP = 400, 160
+_TENTH = RATE // 10
+_STEADY = 1.3  # the loudest tenth of a second, against a quiet one
 # FFmpeg also knows playlists, which would have it open other files and addresses.
 _CONTAINERS = {"format_whitelist": "wav,mp3,aac,mov,ogg,flac,matroska"}
 
@@ -69,6 +71,18 @@ def _resampled(packets: Iterator["av.Packet[av.AudioStream]"]) -> Iterator[av.Au
                 resampler = av.AudioResampler("s16", "mono", RATE)  # joined files may differ
             yield from resampler.resample(frame)
     yield from resampler.resample(None)
+
+
+def audible(samples: Samples, level: float) -> tuple[int, int]:
+    """Where the samples first reach a level, and last. Both are the end if they never do."""
+    loud = np.flatnonzero(np.abs(samples) >= level)
+    return (int(loud[0]), int(loud[-1]) + 1) if len(loud) else (len(samples), len(samples))
+
+
+def is_steady(samples: Samples) -> bool:
+    """Like hiss or hum. Speech rises and falls with its syllables, even over loud noise."""
+    tenths = samples[: len(samples) // _TENTH * _TENTH].reshape(-1, _TENTH).std(axis=1)
+    return bool(tenths.max() <= _STEADY * np.percentile(tenths, 10))
 
 
 def spectrogram(samples: Samples, bands: int) -> Samples:

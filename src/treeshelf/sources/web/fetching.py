@@ -68,12 +68,12 @@ def _follow(
     client: httpx2.Client, url: httpx2.URL, stamp: str | None, deadline: Deadline
 ) -> httpx2.Response:
     """The client's own following would read each redirect's body, however long."""
-    conditions: dict[str, str]
     answered, conditions = json.loads(stamp) if stamp else (None, {})
     for _ in range(_MOST_REDIRECTS + 1):
         if deadline.passed:
             raise httpx2.ConnectTimeout("out of time")
-        headers = conditions if str(url) == answered else {}  # validators hold for one address
+        # Validators hold for one address.
+        headers: dict[str, str] = conditions if str(url) == answered else {}
         request = client.build_request(
             "GET", url, headers=headers, extensions={"trace": deadline.trace}
         )
