@@ -1,5 +1,6 @@
 """Arguments in, text out. Commands import the library when they run, so `--help` stays quick."""
 
+import gc
 import sys
 
 from treeshelf.cli.app import app
@@ -8,6 +9,7 @@ from treeshelf.core.errors import TreeshelfError
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # a large library's rows are many small objects, in no cycles
     try:
         app(prog_name="treeshelf")
     except TreeshelfError as error:

@@ -98,7 +98,8 @@ def reimport(
 
 def report(library: "Library", job: Job, *, json: bool) -> None:
     """Print a finished job's outcome, and exit with 1 if a file failed."""
-    shelved = {document.id: document for document in library.documents()}
+    has_news = json or job.unchanged_count < job.total_files
+    shelved = {document.id: document for document in library.documents()} if has_news else {}
     documents = [(file, shelved[file.id]) for file in job.files if file.id in shelved]
     for file, document in documents:
         if document.error:

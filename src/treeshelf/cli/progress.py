@@ -23,7 +23,8 @@ _LOG_SECONDS = 5
 def follow(library: "Library", job: Job, *, vectors: bool = True) -> Job:
     with _bar() if console(stderr=True).is_terminal else _lines() as show:
         try:
-            job = library.wait(job.job_id, vectors=vectors, progress=show)
+            if job.stage != "done":
+                job = library.wait(job.job_id, vectors=vectors, progress=show)
         except KeyboardInterrupt:
             warn("Stopped. What is done is kept; run the command again to resume.")
             raise

@@ -1,5 +1,6 @@
 """Library paths: where a document is shelved. They never name a file on disk."""
 
+import re
 import unicodedata
 
 from treeshelf.core.errors import InvalidRequestError
@@ -7,12 +8,13 @@ from treeshelf.core.text import storable
 
 MAX_PATH_CHARS = 2_000
 _MOST_NAME_CHARS = 200
+_CONTROLS = re.compile("[\x00-\x1f]")
 
 
 def path_parts(path: str) -> list[str]:
     """The names in a path, less the empty ones and those that start with a dot."""
     text = unicodedata.normalize("NFC", storable(path)).replace("\\", "/")
-    names = ("".join(c for c in name if c >= " ").strip() for name in text.split("/"))
+    names = map(str.strip, _CONTROLS.sub("", text).split("/"))
     return [name for name in names if name and not name.startswith(".")]
 
 

@@ -150,8 +150,8 @@ def _gone(tx: Transaction, owner: str, surveys: Sequence[Survey]) -> list[Docume
     return [
         row
         for kind in {survey.folder.type for survey in surveys}
-        for row in source_folders.members(tx, owner, kind)
-        if row.source_uri not in offered and any(_has_left(row, survey) for survey in surveys)
+        for row in source_folders.missed(tx, owner, kind, offered)
+        if any(_has_left(row, survey) for survey in surveys)
     ]
 
 

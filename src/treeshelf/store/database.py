@@ -98,7 +98,7 @@ def insert_into(tx: Transaction, table: Table) -> sqlite.Insert:
 
 def as_dicts(result: Result[Any]) -> list[dict[str, Any]]:
     names = list(map(str, result.keys()))  # they are a subclass of str, which msgspec refuses
-    return [dict(zip(names, row, strict=True)) for row in result]
+    return [dict(zip(names, row, strict=True)) for row in result.all()]
 
 
 def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -1,7 +1,7 @@
 """The folders that a sync follows."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 import msgspec
@@ -113,11 +113,12 @@ def forget(tx: Transaction, folder_id: str) -> None:
     tx.execute(delete(source_folders).where(_folder.id == folder_id))
 
 
-def members(tx: Transaction, owner: str, kind: FolderType) -> list[DocumentRow]:
-    """The documents on the shelves that came with any of the user's folders of this kind."""
+def missed(tx: Transaction, owner: str, kind: FolderType, listed: Set[str]) -> list[DocumentRow]:
+    """The documents on the shelves that came with a folder, and whose addresses are not listed."""
     own = (_document.owner == owner, _document.source_type == kind)
     shelved = (_document.origin_id.is_not(None), _document.trashed_at.is_(None))
-    return documents.where(tx, *own, *shelved)
+    uris = tx.scalars(select(_document.source_uri).where(*own, *shelved)).all()
+    return list(documents.by_uri(tx, owner, kind, [u for u in uris if u not in listed]).values())
 
 
 def outsiders(tx: Transaction, owner: str) -> list[DocumentRow]:

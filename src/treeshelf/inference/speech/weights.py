@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -35,7 +34,6 @@ def locate(name: str) -> Path:
             folder = Path(cached).parent
             if all((folder / file).is_file() for file in _FILES):
                 return folder
-        print(f"Downloading the model {name}. This happens once.", file=sys.stderr)
         return Path([hf_hub_download(name, file) for file in _FILES][-1]).parent
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the OS's
         cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
