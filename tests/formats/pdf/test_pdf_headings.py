@@ -3,10 +3,11 @@
 import pymupdf
 import pytest
 from support.pdf_reading import read_document, read_pages, section_of, texts, tree
-from support.pdfs import BOLD, ITALIC, REGULAR, Text, build_pdf, flow, prose, table, wrap
+from support.pdfs import BOLD, ITALIC, MONO, REGULAR, Text, build_pdf, flow, prose, table, wrap
 
 from treeshelf.core.blocks import BlockKind
 
+NOTICES = {"Locks": "Note:", "Weirs": "Warning:", "Pumps": "Copyright © Ada Marsh"}
 COVER = [
     Text("A Handbook for Lock Keepers", 120, 300, 26, BOLD),
     Text("By Ada Marsh", 240, 360, 16),
@@ -182,3 +183,46 @@ def test_an_agenda_names_the_part_that_it_lights_up(tmp_path):
         pages.append([Text(f"Oiling {part}", 40, 60, 28), *wrap(prose(part), y=150, size=18)])
     parse = read_pages(tmp_path, pages, size=(720, 405))
     assert tree(parse) == [title for part in parts for title in (part, f"  Oiling {part}")]
+
+
+def test_a_divider_keeps_its_name_and_a_slide_its_examples(tmp_path):
+    def slide(title):
+        return [Text(title, 40, 60, 28), *wrap(prose(title), y=150, size=18)]
+
+    divider = [Text("Section 2", 250, 150, 24), Text("Upkeep", 250, 240, 32)]
+    titles = ("Gates", "Gates: an example", "Gates of oak")
+    pages = [[Text("Canals", 250, 200, 40)], slide("Aims"), divider, *map(slide, titles)]
+    assert tree(read_pages(tmp_path, pages, size=(720, 405))) == [
+        *("Aims", "Section 2 Upkeep", "  Gates", "    Gates: an example", "  Gates of oak")
+    ]
+
+
+def test_notices_are_no_headings_however_large(tmp_path):
+    pages = [sections((name, 18), (notice, 15)) for name, notice in NOTICES.items()]
+    assert tree(read_pages(tmp_path, pages)) == list(NOTICES)
+
+
+def test_the_names_of_commands_are_headings_when_large(tmp_path):
+    pages = [sections((name, 16, MONO)) for name in ("lock-open", "rb", "weir_level")]
+    assert tree(read_pages(tmp_path, [COVER, *pages])) == ["lock-open", "rb", "weir_level"]
+
+
+def test_an_acronym_is_no_heading_in_capitals(tmp_path):
+    pages = [sections((name, 11)) for name in ("Locks", "COVID-19", "Weirs", "Pumps")]
+    assert tree(read_pages(tmp_path, [COVER, *pages])) == ["Locks", "COVID-19", "Weirs", "Pumps"]
+
+
+def test_a_chapter_never_lies_within_a_chapter(tmp_path):
+    names = ("Chapter 1 Locks", "Chapter 2 Weirs", "Chapter 3 Pumps")
+    pages = [sections((name, size)) for name, size in zip(names, (20, 17, 20), strict=True)]
+    assert tree(read_pages(tmp_path, [COVER, *pages])) == list(names)
+
+
+def test_one_listed_heading_does_not_set_the_level_of_a_common_look(tmp_path):
+    listing = contents((0, "Locks", 1), (0, "Weirs", 2), (0, "Pumps", 3), (0, "Thanks", 4))
+    body = [
+        sections((name, 14), (f"Oiling {name}", 11), (f"Mending {name}", 11))
+        for name in ("Locks", "Weirs", "Pumps")
+    ]
+    parse = read_pages(tmp_path, [COVER, listing, *body, sections(("Thanks", 11))])
+    assert tree(parse)[-4:] == ["Pumps", "  Oiling Pumps", "  Mending Pumps", "Thanks"]

@@ -218,3 +218,14 @@ def test_a_line_drawn_in_scattered_pieces_reads_as_printed(tmp_path, pieces):
 def test_a_value_typed_over_a_blank_keeps_its_letters_together(tmp_path):
     page = [Text("Boat: " + "_" * 30), Text("The end.", y=400), Text("Kingfisher", 120)]
     assert "Kingfisher" in texts(read_pages(tmp_path, [page]))[0]
+
+
+def test_a_glyph_that_stands_for_several_words_keeps_its_latin_one(tmp_path):
+    document = build_pdf([[Text("Xabibi", font="helv")]])
+    xref = document.get_new_xref()
+    document.update_object(xref, "<<>>")
+    words = "حبيبي h".encode("utf-16-be").hex()
+    ranges = "1 begincodespacerange <00> <ff> endcodespacerange"
+    document.update_stream(xref, f"{ranges} 1 beginbfchar <58> <{words}> endbfchar".encode())
+    document.xref_set_key(document[0].get_fonts()[0][0], "ToUnicode", f"{xref} 0 R")
+    assert texts(read_document(tmp_path, document)) == ["حبيبي habibi"]

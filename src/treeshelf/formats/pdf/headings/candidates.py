@@ -28,6 +28,9 @@ MAX_CHARS = 200
 NOT_A_TITLE = re.compile(
     r"[=<>≤≥∈∑∫→{}@]|https?:|www\.|^[(\[].*[)\]]$|[,;]$|\.{4}|(?i:\(cont(inued|'d|\.)\))"
 )
+NOTICE = re.compile(
+    r"(?i)©|^(?:note|warning|caution|important|tip|hint|attention|hinweis|achtung|remarque) ?[:!]$"
+)
 WORD = re.compile(r"[^\W\d_]{2}")
 MATH_FACE = re.compile(r"(?i)cmmi|cmsy|cmex|msbm|math|symbol")
 
@@ -69,7 +72,9 @@ def find_candidates(manuscript: Manuscript) -> list[Candidate]:
 
 def _candidate(drafts: Sequence[Draft], index: int, typography: Typography) -> Candidate | None:
     draft = drafts[index]
-    if len(draft.lines) > 4 or len(draft.text) > MAX_CHARS or draft.kind not in RUNNING_KINDS:
+    if len(draft.lines) > 4 or len(draft.text) > MAX_CHARS:
+        return None
+    if draft.kind not in RUNNING_KINDS and not _is_title_in_code(draft, typography):
         return None
     number = number_of(draft.text)
     contrast = _contrast(draft, drafts[index + 1 : index + 2], typography)
@@ -79,6 +84,14 @@ def _candidate(drafts: Sequence[Draft], index: int, typography: Typography) -> C
     return Candidate(
         draft, look_of(draft, typography), number, contrast, _is_set_off(draft, above, typography)
     )
+
+
+def _is_title_in_code(draft: Draft, typography: Typography) -> bool:
+    """The name of a command or a function, larger than any listing would be."""
+    is_large = draft.style.size > 1.12 * max(
+        typography.body.size, typography.body_on(draft.page).size
+    )
+    return draft.kind is BlockKind.CODE and len(draft.lines) == 1 and is_large
 
 
 def _contrast(draft: Draft, after: Sequence[Draft], typography: Typography) -> int:
@@ -116,11 +129,13 @@ def _reads_as_title(draft: Draft, number: Number | None, contrast: int) -> bool:
     if not title:
         return bool(number and number.scheme != "decimal")
     count = len(LETTER.findall(title))
-    if count < (2 if title[0] > "\u2e80" or number else 3) or count < 0.4 * len(title):
+    if count < (2 if title[0] > "\u2e80" or number or contrast == 3 else 3) or count < 0.4 * len(
+        title
+    ):
         return False
     if draft.column.sheet.aside or text[0] in f"{BULLETS}-–—" or MATH_FACE.search(draft.style.face):
         return False
-    if not WORD.search(title):
+    if not WORD.search(title) or NOTICE.search(text) or (title[-1] == "。" and contrast < 2):
         return False
     if contrast == 3:
         return "=" not in title and not (title[-1] in ".," and len(title) > 90)

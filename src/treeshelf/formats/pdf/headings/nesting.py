@@ -7,6 +7,7 @@ that is known only by its look never parts a section from the subsections that a
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from treeshelf.formats.pdf.headings.looks import DISPLAY, LARGER, Look, look_of
 from treeshelf.formats.pdf.model import Draft
@@ -19,6 +20,7 @@ SCHEME_ORDER = (
     "decimal",
 )
 # fmt: on
+LEAST_SHARE = 0.2  # of the headings with a modest look; fewer don't speak for the rest
 
 
 @dataclass(slots=True, eq=False)
@@ -51,6 +53,8 @@ def nest(drafts: Sequence[Draft], typography: Typography, *, bookmarked: bool) -
             is_large = heading.look.size > LARGER * typography.body.size
             keep = max(keep, _bookmarks_over(trail, heading, is_large=is_large))
         del trail[max(keep, _ancestors(trail, heading)) :]
+        if not bookmarked and heading.scheme == "chapter":
+            trail = list(takewhile(lambda above: above.scheme != "chapter", trail))
         trail.append(heading)
         heading.draft.level = len(trail)
 
@@ -62,6 +66,11 @@ def _settle_doubts(headings: list[Heading]) -> None:
     for heading in wide:
         looks = (heading.look._replace(centred=centred) for centred in (False, True))
         heading.look = max(looks, key=votes.__getitem__)
+    looks = Counter(heading.look for heading in headings)
+    for heading in headings:
+        mixed_case = heading.look._replace(capitals=False)
+        if looks[heading.look] == 1 < looks[mixed_case] and " " not in heading.draft.text:
+            heading.look = mixed_case  # an acronym
     letter = ""
     for heading in headings:
         number = heading.number
@@ -95,8 +104,12 @@ def _learn_levels(headings: list[Heading], body_size: float) -> None:
         if level and is_telling and heading.draft.printed:
             seen[heading.look][level] += 1
             seen[_rough(heading.look)][level] += 1
+    totals = Counter(heading.look for heading in headings)
     for heading in headings:
         levels = seen.get(heading.look)
+        is_small = heading.look.size <= LARGER * body_size
+        if levels and is_small and levels.total() < LEAST_SHARE * totals[heading.look]:
+            levels = None
         if not levels and heading.look.size > DISPLAY * body_size:
             levels = seen.get(_rough(heading.look))
         heading.usual = heading.given or (

@@ -8,9 +8,11 @@ from treeshelf.formats.pdf.characters import LETTER, letters
 from treeshelf.formats.pdf.headings.looks import main_style
 from treeshelf.formats.pdf.headings.manuscript import Manuscript
 from treeshelf.formats.pdf.model import RUNNING_KINDS, Draft, Line
+from treeshelf.formats.pdf.numbering import is_label
 
 TITLE_BAND = 0.25  # share of the slide's height
 CONTINUED = re.compile(r"(?i)\s*(?:\(?cont(?:inued|'d|\.)?\)?|\(?\d+(?:/\d+)?\)?|\b[IV]{1,3})$")
+DETAIL = re.compile(r"\s*[:：(–—-]")
 
 
 def slide_titles(manuscript: Manuscript) -> dict[int, Draft]:
@@ -36,17 +38,23 @@ def slide_titles(manuscript: Manuscript) -> dict[int, Draft]:
 def mark_slides(titles: dict[int, Draft], manuscript: Manuscript, *, with_levels: bool) -> None:
     """Slides that share a title are one section. Dividers and agendas open a part."""
     parts = _agenda_parts(titles, manuscript) | _dividers(manuscript) if with_levels else {}
-    previous = ""
+    previous, topic = "", ""
     for page, drafts in sorted(manuscript.pages.items()):
         title = parts.get(page) or titles.get(page)
         key = letters(CONTINUED.sub("", title.text)) if title else previous
         is_headed = any(draft.kind is BlockKind.HEADING for draft in drafts)
         if title and title in drafts and not is_headed and key != previous and page > 1:
             title.kind = BlockKind.HEADING
-            title.level = (
-                1 if page <= min(parts, default=page) or page in parts else 2
-            ) * with_levels
+            is_detail = page not in parts and _elaborates(title.text, topic)
+            topic = "" if page in parts else topic if is_detail else title.text
+            level = 1 if page <= min(parts, default=page) or page in parts else 2
+            title.level = (level + is_detail) * with_levels
         previous = key
+
+
+def _elaborates(title: str, topic: str) -> bool:
+    """As "Pumps: an example" does after "Pumps"."""
+    return bool(topic) and title.startswith(topic) and bool(DETAIL.match(title, len(topic)))
 
 
 def _title(drafts: list[Draft]) -> Draft | None:
@@ -69,7 +77,7 @@ def _is_worded(draft: Draft) -> bool:
 def _dividers(manuscript: Manuscript) -> dict[int, Draft]:
     """Slides with nothing but a few words in the middle."""
     return {
-        page: drafts[0]
+        page: _whole(drafts, manuscript)
         for page, drafts in manuscript.pages.items()
         if 1 < page < manuscript.page_count
         and 0 < len(drafts) <= 2
@@ -77,6 +85,14 @@ def _dividers(manuscript: Manuscript) -> dict[int, Draft]:
         and drafts[0].style.size > 1.1 * manuscript.typography.body.size
         and TITLE_BAND < drafts[0].lines[0].top / drafts[0].column.sheet.height < 0.7
     }
+
+
+def _whole(divider: list[Draft], manuscript: Manuscript) -> Draft:
+    """Its title may be a label and a name, or be broken over two lines."""
+    first = divider[0]
+    if is_label(first.text) or first.style == divider[-1].style:
+        manuscript.absorb(first, 1)
+    return first
 
 
 def _agenda_parts(titles: dict[int, Draft], manuscript: Manuscript) -> dict[int, Draft]:

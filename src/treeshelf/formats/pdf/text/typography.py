@@ -130,7 +130,7 @@ def _body_style(prose: Counter[Style]) -> Style:
     if not prose:
         return Style(10)
     weights = {style: chars * (0.1 if style.mono else 1) for style, chars in prose.items()}
-    commonest = max(weights, key=weights.__getitem__)
+    commonest = max(weights, key=lambda style: (weights[style], not style.bold, -style.size))
     rivals = [
         style
         for style, weight in weights.items()
