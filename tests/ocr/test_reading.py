@@ -5,7 +5,8 @@ import shutil
 import pymupdf
 import pytest
 from PIL import Image, ImageOps
-from support.pdfs import FILLER, Text, build_pdf, wrap
+from support.pdf_reading import read_document, texts
+from support.pdfs import FILLER, Text, build_pdf, prose, wrap
 from support.scans import SENTENCE, SIZE, TITLE, printed, raster_of, scan
 
 from treeshelf.inference.ocr import read_page
@@ -128,3 +129,11 @@ def test_light_type_on_a_dark_ground():
 def test_a_blank_page_has_no_lines(engine, size):
     page, lines = read(Image.new("L", size, 255), engine=engine)
     assert (lines, page.confidence) == ([], None)
+
+
+def test_a_skewed_scan_is_read_column_by_column(tmp_path):
+    columns = [prose(seed) for seed in (1, 2)]
+    lines = [ln for n, text in enumerate(columns) for ln in wrap(text, x=40 + 180 * n, width=160)]
+    image = scan(build_pdf([lines], size=SIZE), turn=4)
+    recognised = {1: read(image, engine="rapidocr")[0]}
+    assert texts(read_document(tmp_path, build_pdf([[]], size=SIZE), ocr=recognised)) == columns

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from treeshelf.core.errors import ModelError
 from treeshelf.inference.ocr.gutters import runs
+from treeshelf.inference.ocr.quantising import quantised
 from treeshelf.inference.ocr.sheet import Grey, Strip
 
 TEXT_PIXEL = 0.3  # RapidOCR's thresholds and growth for this detector
@@ -113,4 +114,5 @@ def _session(network: str) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1  # pages run side by side instead
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # every line has another width
-    return onnxruntime.InferenceSession(str(min(paths)), options, ["CPUExecutionProvider"])
+    model = quantised(min(paths)) if network == "rec" else str(min(paths))
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
