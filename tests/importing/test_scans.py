@@ -1,4 +1,7 @@
+import threading
+
 from support.pdfs import FILLER, build_pdf, write_pdf
+from support.providers import ProviderServer
 from support.scans import printed, scan, scanned_pdf, write_scan
 from support.serving import eventually
 from support.trees import found, passage
@@ -47,21 +50,28 @@ def test_forced_ocr_keeps_edits_and_can_be_taken_back(library, folder):
 
 def test_a_scan_gives_way_to_other_files_and_resumes_by_page(monkeypatch, tmp_path, folder):
     monkeypatch.setenv("TREESHELF_WORKERS", "1")
-    path = write_scan(folder / "long.pdf", *(f"{WALRUS} Entry {n}." for n in range(5)))
+    path = write_scan(folder / "long.pdf", *(f"{WALRUS} Entry {n}." for n in range(4)))
     (folder / "note.md").write_text("Kingfishers dive.")
+    options = {"embed": False, "ocr_engine": "vision_llm"}
+    pages_allowed = threading.Semaphore(0)  # the engine reads a page only when the test says so
 
-    with Library(tmp_path / "shelf") as library:
-        job_id = library.submit(path, embed=False).job_id
-        eventually(lambda: (job := library.job(job_id)).stage == "ocr" and job.done)
-        library.add(folder / "note.md", embed=False)
-        assert library.job(job_id).stage == "ocr"
+    with ProviderServer() as provider:
+        provider.use(monkeypatch, vision_model="venice")
+        provider.model = lambda _call: pages_allowed.acquire(timeout=60) and WALRUS
+        with Library(tmp_path / "shelf") as library:
+            job_id = library.submit(path, **options).job_id
+            eventually(lambda: provider.posts)
+            note = library.submit(folder / "note.md", embed=False)
+            pages_allowed.release()
+            assert library.wait(note.job_id).files[0].status == "ready"
+            assert library.job(job_id).stage == "ocr"
 
-    with Library(tmp_path / "shelf") as library:
-        resumed = library.submit(path, embed=False)
-        assert resumed.stage == "ocr"
-        assert resumed.total < 5
-        assert library.wait(resumed.job_id).files[0].status == "ready"
-        assert all(page.ocr_used for page in library.pages(resumed.files[0].id))
+        pages_allowed.release(10)
+        with Library(tmp_path / "shelf") as library:
+            resumed = library.submit(path, **options)
+            assert (resumed.stage, resumed.total) == ("ocr", 3)
+            assert library.wait(resumed.job_id).files[0].status == "ready"
+            assert all(page.ocr_used for page in library.pages(resumed.files[0].id))
 
 
 def test_a_scan_that_no_engine_can_read_says_why_and_is_tried_again(library, folder):

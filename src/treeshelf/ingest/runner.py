@@ -133,14 +133,12 @@ class Runner:
                 self._fault = None
 
     def _claim(self) -> Task | None:
-        for scope in [EVERYTHING] if self.serves_everything else list(self._scopes):
-            with self._store.read() as tx:  # looking must not take the write lock
-                if tasks.next_id(tx, scope) is None:
-                    continue
-            with self._store.write(durable=False) as tx:
-                if task := tasks.claim(tx, self._name, scope):
-                    return task
-        return None
+        scopes = [EVERYTHING] if self.serves_everything else list(self._scopes)
+        with self._store.read() as tx:  # looking must not take the write lock
+            if tasks.next_id(tx, scopes) is None:
+                return None
+        with self._store.write(durable=False) as tx:
+            return tasks.claim(tx, self._name, scopes)
 
     def _run(self, task: Task) -> None:
         self._running.add(task.id)

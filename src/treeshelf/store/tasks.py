@@ -90,15 +90,16 @@ def any_left(tx: Transaction, scope: Scope) -> bool:
     return tx.scalar(select(tasks.c.id).where(*_within(scope)).limit(1)) is not None
 
 
-def next_id(tx: Transaction, scope: Scope) -> int | None:
-    """The most urgent task that is free."""
-    query = select(tasks.c.id).where(tasks.c.lease_until < time.time(), *_within(scope))
-    task_id: int | None = tx.scalar(query.order_by(tasks.c.rank, tasks.c.id).limit(1))
-    return task_id
+def next_id(tx: Transaction, scopes: Sequence[Scope]) -> int | None:
+    """The most urgent task that is free, in any of the scopes."""
+    order = tasks.c.rank, tasks.c.id
+    free = select(*order).where(tasks.c.lease_until < time.time()).order_by(*order).limit(1)
+    firsts = [tuple(row) for scope in scopes for row in tx.execute(free.where(*_within(scope)))]
+    return int(min(firsts)[1]) if firsts else None
 
 
-def claim(tx: Transaction, worker: str, scope: Scope) -> Task | None:
-    if (task_id := next_id(tx, scope)) is None:
+def claim(tx: Transaction, worker: str, scopes: Sequence[Scope]) -> Task | None:
+    if (task_id := next_id(tx, scopes)) is None:
         return None
     taken = update(tasks).where(tasks.c.id == task_id)
     taken = taken.values(
