@@ -170,3 +170,17 @@ def test_a_moved_file_keeps_its_id_and_edits(library, folder, source, guide, oak
 
 def test_a_copy_is_another_document(library, folder, guide):
     assert add_text(library, folder / "copy.md").id != guide
+
+
+def test_a_line_made_a_heading_is_not_doubled_when_it_changes(library, source):
+    rest = "Oak gates last for twenty-five years in fresh water, and elm ones for longer."
+    doc_id = add_text(library, source, f"Gates of oak\n\n{rest}\n").id
+    library.split_section(passage(library, doc_id, "Oak").chunk_id)
+
+    add_text(library, source, f"Gates of wood\n\n{rest}\n")
+
+    assert library.text(doc_id) == f"Gates of wood\n\n{rest}"
+    (conflict,) = library.conflicts(doc_id)
+    assert conflict.mine == "Gates of oak"
+    library.settle(conflict.id, "mine")
+    assert passage(library, doc_id, "Oak").path[1:] == ["Gates of oak"]

@@ -58,6 +58,7 @@ class StartSection(_Step, frozen=True):
     new: int
     title: str
     nested: bool
+    lifted: bool = False  # the title was that line, so the step fits only while it still is
 
 
 class MergeSection(_Step, frozen=True):

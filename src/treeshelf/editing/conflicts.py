@@ -57,9 +57,11 @@ def _keep_mine(bench: Bench, clash: Clash, index: int, *, gone: bool) -> int:
         after = bench.title(mine) if node.level else mine
         bench.take(steps.SetText(node.number, node.text, after, heading=bool(node.level)))
         return node.number
-    new, following = bench.new_node(), draft.following(index)
+    new, following, nested = bench.new_node(), draft.following(index), False
+    if isinstance(clash.first, steps.StartSection) and draft.find(clash.first.node) == index:
+        following, nested = index if draft.is_passage(index) else following, clash.first.nested
     if clash.kind == "title" and following is not None:
-        bench.take(steps.StartSection(draft.number(following), new, mine, nested=False))
+        bench.take(steps.StartSection(draft.number(following), new, mine, nested))
     else:
         bench.take(steps.AddNote(draft.number(index), new, mine))
     return new

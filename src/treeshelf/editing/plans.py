@@ -7,6 +7,7 @@ from treeshelf.core.errors import InvalidRequestError
 from treeshelf.core.ids import ROOT
 from treeshelf.core.text import squeeze
 from treeshelf.editing.bench import Bench
+from treeshelf.structure.applying import same_words
 
 Outcome = tuple[int, str]
 
@@ -109,8 +110,9 @@ def move(bench: Bench, node: int, parent: int | None, before: int | None) -> Out
 
 def start_section(bench: Bench, node: int, title: str | None, *, nested: bool) -> Outcome:
     index = _passage_index(bench, node)
-    heading = bench.title(title or bench.draft.nodes[index].text.partition("\n")[0])
-    bench.take(steps.StartSection(node, new := bench.new_node(), heading, nested))
+    line = bench.draft.nodes[index].text.partition("\n")[0]
+    heading, new = bench.title(title or line), bench.new_node()
+    bench.take(steps.StartSection(node, new, heading, nested, lifted=same_words(line, heading)))
     return new, f"Started the section {bench.name(index)}"
 
 

@@ -125,13 +125,15 @@ def _start_section(draft: Draft, index: int, step: steps.StartSection) -> None:
     passage = _passage(draft, index)
     level = max(1, draft.level(draft.parent(index)) + step.nested)
     line = passage.text.partition("\n")[0]
-    lifted = not passage.added and same_words(line, step.title)
+    lifted = same_words(line, step.title)
+    if step.lifted and not lifted:
+        raise MisfitError("The line that became this heading has changed. Read the passage again.")
     heading = Node(
         step.new,
         step.title,
         level=min(level, MAX_DEPTH),
         locations=passage.locations[:1],
-        added=not lifted,
+        added=passage.added or not lifted,
         rearranged=True,
     )
     rest = splicing.clip(passage, len(line), len(passage.text)) if lifted else passage
