@@ -141,7 +141,7 @@ def test_correcting_a_page(library, folder):
     marks = [[1, "Gafes", 1], [1, "Specks", 1]]
     doc_id = library.add(write_pdf(folder / "scan.pdf", pages, bookmarks=marks))[0].id
     oak = passage(library, doc_id, "0ak").chunk_id
-    corrected = "Gates\n\nOak lasts.\n\nA line that was missed.\n\nElm rots."
+    corrected = "Gates\n\nOak lasts.\n\nElm rots.\n\nA line that was missed."
 
     library.edit_page(doc_id, 1, corrected.replace("\n", "\r\n"))
     library.edit_page(doc_id, 3, "Typed in by hand.")

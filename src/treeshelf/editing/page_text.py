@@ -13,6 +13,7 @@ from treeshelf.editing.bench import Bench
 from treeshelf.structure.splicing import first_page
 
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
+_LEAST_LIKENESS = 50  # per cent
 
 
 def correct_page(bench: Bench, page: int, text: str) -> tuple[int, str]:
@@ -67,16 +68,20 @@ def _deal(
 
 def _origins(old: Sequence[str], new: Sequence[str]) -> Iterator[int | None]:
     """For each new paragraph, the old one that it rewords, in order and at most once."""
-    for _, low, high, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if high - low == end - start:
+    for kind, low, high, start, end in SequenceMatcher(
+        None, old, new, autojunk=False
+    ).get_opcodes():
+        if kind == "equal":
             yield from range(low, high)
-            continue
-        for position in range(start, end):
-            likeness = {n: fuzz.ratio(old[n], new[position]) for n in range(low, high)}
-            best = max(likeness, key=likeness.__getitem__, default=None)
-            rivals = new[position + 1 : end]
-            if best is None or any(fuzz.ratio(old[best], r) > likeness[best] for r in rivals):
-                yield None
-            else:
-                yield best
-                low = best + 1
+        else:
+            yield from _likest(old, range(low, high), new[start:end])
+
+
+def _likest(old: Sequence[str], among: range, new: Sequence[str]) -> list[int | None]:
+    """The closest pair goes together, and splits the rest. Unlike texts pair only one for one."""
+    pairs = ((fuzz.ratio(old[n], text), n, at) for n in among for at, text in enumerate(new))
+    likeness, origin, at = max(pairs, default=(0, 0, 0))
+    if likeness < _LEAST_LIKENESS:
+        return list(among) if len(among) == len(new) else [None] * len(new)
+    before = _likest(old, range(among.start, origin), new[:at])
+    return [*before, origin, *_likest(old, range(origin + 1, among.stop), new[at + 1 :])]
