@@ -74,7 +74,8 @@ class Enriching(Importing, Reading):
             job = self.reimport(doc_id, ocr=True, ocr_engine="vision_llm")
             self.wait(job.job_id, progress=report)
         document, read = self.document(doc_id), self._scanned_pages(doc_id)[1] - done_before
-        problems = [w for w in document.metadata.get("warnings", []) if w.startswith("OCR failed")]
+        told = [document.error] if document.error else document.metadata.get("warnings", [])
+        problems = [message for message in told if message.startswith("OCR failed")]
         description = f"Read {read:,} page{'s' * (read != 1)}"
         return Enrichment(doc_id, "ocr", engine.name, description, problems)
 
