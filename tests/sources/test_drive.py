@@ -57,10 +57,11 @@ def test_docs_sheets_and_slides_are_exported(drive, library, team, tmp_path):
     drive.put("Scan", pdf, team, "application/pdf")
     drive.put("Survey", b"", team, f"{NATIVE}form")
     drive.put("photo.raw", b"raw", team)
+    drive.put("README", "Read me.", team, "text/plain")
 
     job = imported(library, team)
 
-    names = ["Board 1-2.docx", "Budget.xlsx", "Scan.pdf", "Talk.pptx"]
+    names = ["Board 1-2.docx", "Budget.xlsx", "README.txt", "Scan.pdf", "Talk.pptx"]
     assert paths(library) == [f"Team/{name}" for name in names]
     assert (job.failure_count, job.unsupported_count) == (0, 2)
     assert shape(library, shelves(library)["Team/Board 1-2.docx"].id) == ["Minutes"]

@@ -95,9 +95,12 @@ def test_the_commands(treeshelf, library, folder, site):
     assert (first[1:3], first[5]) == (["local", "synced"], f"{folder} (2 documents)")
     assert second[1:3] == ["url", "failed"]
     assert "answered 500" in second[5]
+    write(folder, empty="")
+    treeshelf("sync", folder)
+    assert "empty.md: The file is empty" in treeshelf("sources")[1]
     shutil.rmtree(folder)
     status, _, err = treeshelf("sync", "Books")
     assert (status, "is missing" in err) == (1, True)
-    assert treeshelf("forget", folder)[:2] == (0, "Forgot Books, and kept 2 documents.\n")
+    assert treeshelf("forget", folder)[:2] == (0, "Forgot Books, and kept 3 documents.\n")
     listed = json.loads(treeshelf("sources", "--json")[1])
-    assert (listed["folders"], len(listed["documents"])) == ([], 3)
+    assert (listed["folders"], len(listed["documents"])) == ([], 4)

@@ -13,6 +13,8 @@ from support.syncing import paths
 from support.trees import found, passage
 
 from treeshelf import Library
+from treeshelf.core.audio import Transcript
+from treeshelf.inference.speech import whisper
 
 SPEECH = [
     "The lock keeper opens the upper gate at seven in the morning.",
@@ -72,6 +74,7 @@ def test_from_a_recording_to_a_hit_to_a_second_one(provider, client, library, mo
     assert (second["id"], second["error"]) == (memo["id"], None)
     assert sorted(found(library, "washers beams")) == ["Order more washers.", "Paint the beams."]
     assert send(b"not audio")["code"] == "unreadable"
+    assert len({library.add_recording(io.BytesIO(wav(each))).id for each in (b"ef", b"gh")}) == 2
 
 
 def test_audio_in_a_folder_is_picked_up_only_with_a_transcriber(provider, folder, monkeypatch):
@@ -130,3 +133,10 @@ def test_whisper_hears_real_speech_and_its_times(tmp_path, monkeypatch):
             spans = [at.seconds for at in passage(library, memo.id, word).locations]
             assert any(abs(begin - start) < 1 for begin, _ in spans), (word, spans)
         assert len(library.text(memo.id).split()) < 55  # nothing is made up for the silence
+
+    (path := tmp_path / "memo.wav").write_bytes(wav(frames))
+    stretches = [Transcript("tiny", resume_at=0)]
+    while stretches[-1].resume_at is not None:  # with no time to work, it stops at every window
+        stretches.append(whisper.transcribe(path, stretches[-1], "openai/whisper-tiny", 0))
+    assert len(stretches) > 3
+    assert [round(segment.seconds[0]) for segment in stretches[-1].segments] == starts

@@ -40,9 +40,10 @@ def sync(
 
 
 def sources(context: typer.Context, json: Json = False) -> None:
-    """List the folders that `sync` follows, and the sources outside them."""
+    """List the folders that `sync` follows, the sources outside them, and failed files."""
     with open_library(context) as library:
         folders, documents = library.source_folders(), library.single_sources()
+        documents += [d for d in library.documents() if d.error and d not in documents]
     if json:
         print_json({"folders": folders, "documents": documents})
         return

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import secrets
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -101,7 +102,13 @@ class Sending(Importing):
                 "The recording is empty or is no audio. Send WAV, MP3, M4A, Ogg, FLAC or WebM."
             )
         chosen = _titled(self._import_options(options), title)
-        name = chosen.title or time.strftime("Recording %Y-%m-%d %H.%M.%S")
+        if chosen.title:
+            name = chosen.title
+        else:  # two that arrive at once must not replace each other
+            moment = time.strftime("Recording %Y-%m-%d %H.%M")
+            name = f"{moment} {secrets.token_hex(3)}"
+            if not library_path or library_path.endswith(("/", "\\")):
+                chosen = _titled(chosen, moment)
         path = _shelved(library_path or "Recordings/", one_name(name, "Recording") + suffix)
         if PurePosixPath(path).suffix.lower() not in AUDIO_SUFFIXES:
             path += suffix

@@ -1,5 +1,6 @@
 """A file as Drive describes it, and the ways in which one is addressed."""
 
+import mimetypes
 import re
 from collections.abc import Collection
 from urllib.parse import parse_qsl, urlsplit
@@ -76,7 +77,9 @@ class File(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
         name = one_name(self.name, "Untitled")
         if not self.is_native and name.lower().endswith(tuple(suffixes)):
             return name
-        return with_suffix(name, self.export_type or self.mime_type)
+        name = with_suffix(name, self.export_type or self.mime_type)
+        guessed = mimetypes.guess_extension(self.mime_type) or ""
+        return name + guessed if "." not in name and guessed in suffixes else name
 
     def is_supported(self, suffixes: Collection[str]) -> bool:
         if self.is_native:
