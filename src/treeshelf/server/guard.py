@@ -19,7 +19,7 @@ COOKIE = "treeshelf_token"
 _OPEN_TO_ALL = re.compile(r"/|/assets/.*|/healthz|/openapi\.json|/api/session")
 # Not GETs, yet they change nothing but the caller's own chats and active documents.
 _OPEN_TO_READERS = re.compile(
-    r"/mcp|/api/(librarian|chat|conversations/[^/]+|library/[^/]+/(de)?activate)"
+    r"/mcp|/api/(librarian|chat|conversations/[^/]+|library/(active|[^/]+/(de)?activate))"
 )
 # GETs that reach beyond the documents: the owner's Google Drive, and what the owner searched for.
 _CLOSED_TO_READERS = re.compile(r"/api/(drive|retrievals)(/.*)?")

@@ -24,6 +24,7 @@ export function DropAnywhere() {
       openAdd("files");
       attempt(async () => upload(await fromDrop(event.dataTransfer as DataTransfer)));
     }
+    addEventListener("dragenter", onDragOver, listening);
     addEventListener("dragover", onDragOver, listening);
     addEventListener("dragleave", (event) => event.relatedTarget || setOver(false), listening);
     addEventListener("drop", onDrop, listening);
@@ -31,7 +32,7 @@ export function DropAnywhere() {
   }, []);
   if (!isOver) return null;
   return (
-    <div className="fixed inset-2 z-50 grid place-items-center rounded-xl border-2 border-dashed border-accent bg-tint/90 font-serif text-xl text-accent">
+    <div className="pointer-events-none fixed inset-2 z-50 grid place-items-center rounded-xl border-2 border-dashed border-accent bg-tint/90 font-serif text-xl text-accent">
       Drop to add to the library
     </div>
   );

@@ -61,7 +61,10 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
   }
 
   useSeeking(documents, rows, (index, asked) => {
-    if (asked) tree.current?.focus();
+    if (asked) {
+      keepOpen();
+      tree.current?.focus();
+    }
     const { startIndex = 0, endIndex = 0 } = list.range ?? {};
     moveTo(index, index >= startIndex && index <= endIndex ? "auto" : "center");
   });

@@ -42,10 +42,13 @@ const LABELS = {
 export const rowId = (row: Row) => `row-${encodeURIComponent(row.item.key)}`;
 
 function describe(doc: Doc) {
-  if (isImporting(doc)) return "Importing";
-  if (doc.error) return `Failed: ${doc.error}`;
-  const conflicts = doc.conflict_count ? `, ${count(doc.conflict_count, "conflict")}` : "";
-  return `Ready, ${count(doc.chunk_count, "passage")}${conflicts}`;
+  const state = doc.error ? `failed: ${doc.error}` : "ready";
+  const facts = [
+    doc.chunk_count > 0 && count(doc.chunk_count, "passage"),
+    isImporting(doc) ? "importing" : state,
+    doc.conflict_count > 0 && count(doc.conflict_count, "conflict"),
+  ];
+  return facts.filter(Boolean).join(", ");
 }
 
 function StatusIcon({ doc }: { doc: Doc }) {
@@ -92,8 +95,7 @@ export function TreeRow(props: Props) {
     <div
       id={rowId(row)}
       role="treeitem"
-      aria-label={item.label}
-      aria-description={about}
+      aria-label={about ? `${item.label}, ${about}` : item.label}
       aria-level={row.depth + 1}
       aria-posinset={row.index + 1}
       aria-setsize={row.siblings.length}
@@ -123,7 +125,7 @@ export function TreeRow(props: Props) {
         className={`min-w-0 flex-1 truncate text-left ${LABELS[item.kind]} ${item.node?.excluded ? "line-through" : ""}`}
       >
         <Marked text={item.label} spans={match ? [match] : []} />
-      </bdi>
+      </bdi>{" "}
       {item.node?.edited && <span title="Edited" className="size-1.5 rounded-full bg-accent" />}
       {figure > 0 && (
         <span className="caption tabular-nums group-hover:hidden">{figure.toLocaleString()}</span>

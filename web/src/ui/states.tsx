@@ -3,7 +3,7 @@ import { CircleAlert, Info, LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./Button";
 
-export const Spinner = () => <LoaderCircle aria-hidden className="animate-spin" />;
+export const Spinner = () => <LoaderCircle aria-hidden className="motion-safe:animate-spin" />;
 
 export function Loading({ children = "Loading…" }: { children?: ReactNode }) {
   return (

@@ -72,6 +72,15 @@ function useFollowing(chapter: Document, { nodes, linked, onScrolledTo }: Sheet)
     return () => listening.abort();
   }, [chapter, placed, linked, onScrolledTo]);
 
+  // A link's target may be any element, so only the chapter can tell which node it leads to.
+  const [{ anchor = null }, jump] = [place.useValue(), jumps.useValue()];
+  useEffect(() => {
+    if (!anchor) return;
+    const target = chapter.getElementById(anchor) ?? chapter.body;
+    const reached = placed.find(({ element }) => !dom.isWhollyBefore(element, target));
+    if (reached) onScrolledTo(reached.node);
+  }, [chapter, placed, anchor, jump, onScrolledTo]);
+
   const pointedId = pointed.useValue();
   useEffect(() => {
     const own = linked ? placed.filter(({ node }) => idOf(node) === pointedId) : [];

@@ -89,6 +89,9 @@ export function markWords(
   frame?.CSS.highlights?.set("words", new frame.Highlight(...ranges));
 }
 
+export const isWhollyBefore = (element: Element, other: Element) =>
+  other.compareDocumentPosition(element) === Node.DOCUMENT_POSITION_PRECEDING;
+
 /** Whether an element starts before a line that is `depth` pixels into the view. */
 export function isPassed(element: Element, depth: number) {
   const { top, right } = element.getBoundingClientRect();

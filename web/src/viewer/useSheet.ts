@@ -83,7 +83,8 @@ function useFollowing(docId: string, page: number, node: TreeNode | undefined, w
 
 export function useSheet(doc: Doc, pages: Page[], number: number, marks: Marks, waits: boolean) {
   const { nodes, query } = useNodes(doc, number);
-  const onScrolledTo = useFollowing(doc.id, number, marks.node, waits);
+  const { anchor } = place.useValue(); // whose place the chapter reports
+  const onScrolledTo = useFollowing(doc.id, number, marks.node, waits || !!anchor);
   const page = pages[number - 1] as Page;
   const sheet: Sheet = { doc, page, pages, nodes, marks, linked: false, onScrolledTo };
   return { sheet, nodesQuery: query };

@@ -1,0 +1,90 @@
+"""axe finds no serious violation in any view."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from support.browsing import (
+    GATES,
+    ask,
+    button,
+    drawn_page,
+    script_answer,
+    search,
+    tab,
+    write_handbook,
+    write_voyage,
+)
+
+AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
+# A book's frame is left out: no script runs in it, axe included. Colours must have stopped fading.
+RUN_AXE = """async () => {
+    await Promise.allSettled(document.getAnimations().map((animation) => animation.finished));
+    const { violations } = await axe.run({ iframes: false, resultTypes: ["violations"] });
+    return violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.target} ${node.failureSummary}`));
+}"""
+
+
+@pytest.fixture
+def stocked(library, folder):
+    """A PDF, an EPUB, a file that failed, and a table with a conflict."""
+    write_handbook(folder)
+    write_voyage(folder)
+    (folder / "empty.pdf").touch()
+    rules = "# Rules\n\nOpen at {}.\n\n## Fees\n\n| Boat | Fee |\n|---|---|\n| Barge | 3 |\n"
+    (folder / "rules.md").write_text(rules.format("six"))
+    ids = {document.filename: document.id for document in library.add(folder)}
+    library.edit(library.passages(ids["rules.md"])[0].chunk_id, text="Open at seven.")
+    (folder / "rules.md").write_text(rules.format("noon"))
+    library.add(folder)
+    return ids
+
+
+def views(page, provider, ids):
+    """Goes through the app, and gives something that each view shows once it has loaded."""
+    page.goto("/?view=problems")
+    yield page.get_by_text("1 conflict")
+    tab(page, "Settings").click()
+    yield page.get_by_label("Overlap")
+    button(page, "Add").click()
+    page.get_by_text("Options").click()
+    yield page.get_by_label("Force OCR")
+    page.keyboard.press("Escape")
+    hit = search(page, "green oak").first
+    page.get_by_role("button", name="Why?").first.click()
+    yield hit
+    hit.click()
+    tab(page, "Side by side").click()
+    drawn_page(page, 3)
+    yield page.get_by_role("article").get_by_text(GATES)
+    tab(page, "Metadata").click()
+    script_answer(provider, GATES, "Oak [1].")
+    ask(page, "What are gates made of?")
+    yield page.get_by_role("list", name="Citations")
+    page.goto(f"/?doc={ids['rules.md']}&tab=text&edit=1")
+    button(page, "More edits of this passage").first.click()
+    yield page.get_by_role("menu")
+    page.keyboard.press("Escape")
+    tab(page, "Conflicts (1)").click()
+    yield button(page, "Keep mine")
+    page.goto(f"/?doc={ids['voyage.epub']}&panel=tree")
+    yield page.get_by_role("treeitem", name="Setting Out")
+    page.context.clear_cookies()
+    page.reload()
+    yield page.get_by_label("Token")
+
+
+@pytest.mark.parametrize(("screen", "theme"), [("page", "light"), ("phone", "dark")])
+def test_axe_finds_no_serious_violation(request, provider, stocked, screen, theme):
+    page = request.getfixturevalue(screen)
+    page.emulate_media(color_scheme=theme)
+    found = []
+    for shown in views(page, provider, stocked):
+        expect(shown).to_be_visible()
+        expect(page.locator("html")).to_have_attribute("data-theme", theme)
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE.read_text("utf-8"))
+        found += page.evaluate(RUN_AXE)
+    assert not found, "\n".join(dict.fromkeys(found))

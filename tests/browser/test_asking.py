@@ -1,0 +1,51 @@
+"""The chat, and where its citations lead."""
+
+import pymupdf
+import pytest
+from playwright.sync_api import expect
+from support.browsing import GATES, ask, marked_area, script_answer
+from support.pdfs import build_pdf, prose
+from support.scans import printed, scan, scanned_pdf
+
+
+def follow_citation(page, provider, quote):
+    script_answer(provider, quote, "Here is what the book says [1].")
+    page.goto("/")
+    ask(page, "What does the book say?")
+    page.get_by_role("link", name="Citation 1").click()
+
+
+def printed_area(sheet, words):
+    """Where PyMuPDF finds the words, in shares of the page as it is shown."""
+    (found,) = sheet.search_for(words)
+    shares = pymupdf.Matrix(1 / sheet.rect.width, 1 / sheet.rect.height)
+    return tuple(found * sheet.rotation_matrix * shares)
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_a_citation_opens_its_page_with_the_quote_marked(page, provider, library, folder, rotation):
+    document = build_pdf([prose(0), "\n\n".join([prose(1), prose(2), GATES, prose(3)])])
+    document[1].set_rotation(rotation)
+    document.save(folder / "locks.pdf")
+    library.add(folder / "locks.pdf")
+    follow_citation(page, provider, GATES)
+    expected = pytest.approx(printed_area(document[1], GATES), abs=0.01)
+    assert marked_area(page, 2) == expected
+
+    page.reload()
+    assert marked_area(page, 2) == expected
+    conversation = page.get_by_role("log", name="Conversation")
+    expect(conversation).to_contain_text("Here is what the book says")
+    expect(conversation).to_contain_text("evidence")
+    conversation.get_by_text("steps").click()
+    expect(conversation.get_by_role("list", name="Steps")).to_contain_text("Searched")
+
+
+def test_a_citation_is_marked_on_a_scan_that_lies_on_its_side(page, provider, library, folder):
+    quote = "The ferry carried seventeen goats."
+    document = printed("Nobody crossed the sound before the spring.", quote)
+    scanned_pdf(scan(document, turn=90)).save(folder / "harbour.pdf")
+    library.add(folder / "harbour.pdf")
+    follow_citation(page, provider, quote)
+    document[0].set_rotation(270)
+    assert marked_area(page, 1) == pytest.approx(printed_area(document[0], quote), abs=0.03)

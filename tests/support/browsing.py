@@ -1,0 +1,114 @@
+"""The web app's parts, found by role and name as a screen reader would, and books to open in it."""
+
+import re
+from pathlib import Path
+
+from playwright.sync_api import expect
+from support.epubs import epub_bytes
+from support.pdfs import flow, prose, write_pdf
+from support.providers import Calls
+
+import treeshelf
+
+PATIENCE_MS = 60_000  # only a failing test waits so long
+BUILT = Path(treeshelf.__file__).parent / "server/static/index.html"
+GATES = "Lock gates are made of green oak and last about twenty-five years."
+
+
+def row(page, name):
+    return page.get_by_role("treeitem", name=re.compile(f"^{re.escape(name)}(,|$)"))
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def tab(page, name):
+    return page.get_by_role("tab", name=name, exact=True)
+
+
+def text_view(page):
+    return page.get_by_role("article", name="Text")
+
+
+def search(page, query):
+    """Search, and give the hits' links."""
+    page.get_by_role("searchbox").fill(query)
+    page.get_by_role("searchbox").press("Enter")
+    return page.get_by_role("list", name="Results").get_by_role("link")
+
+
+def ask(page, question):
+    button(page, "Ask").click()
+    page.get_by_label("Your question").fill(question)
+    page.get_by_label("Your question").press("Enter")
+
+
+def drawn_page(page, number):
+    """The image of a page, once it has loaded."""
+    image = page.get_by_role("img", name=f"Page {number} of")
+    expect(image).to_be_visible()
+    expect(image).not_to_have_js_property("naturalWidth", 0)
+    return image
+
+
+def marked_area(page, number):
+    """Left, top, right and bottom of all that is marked on a page, in shares of its image."""
+    image, marks = drawn_page(page, number), page.locator("[data-box=mark]")
+    expect(marks.first).to_be_in_viewport()
+    whole, boxes = image.bounding_box(), [mark.bounding_box() for mark in marks.all()]
+    xs = [(b["x"] + dx - whole["x"]) / whole["width"] for b in boxes for dx in (0, b["width"])]
+    ys = [(b["y"] + dy - whole["y"]) / whole["height"] for b in boxes for dy in (0, b["height"])]
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def script_answer(provider, quote, reply):
+    """Have the model consult the Librarian, rest a claim on `quote`, and then say `reply`."""
+
+    def write(call):
+        quotes = [{"passage": call.number("passage", quote), "text": quote}]
+        return {"claims": [{"text": quote, "quotes": quotes}]}
+
+    provider.script.clear()
+    provider.script += [
+        Calls("librarian", [{"action": "answer", "query": quote}]),
+        {"searches": [quote]},
+        lambda call: {"relevant": [call.number("passage", quote)]},
+        write,
+        reply,
+    ]
+
+
+def write_handbook(folder):
+    """A PDF whose pages are labelled i, 1, 2 and 3, with `GATES` on the third."""
+    tolls = "Every barge pays a fee of three shillings to the keeper before it may pass."
+    pages = [
+        flow(("Canal Handbook", 28), prose(0)),
+        flow(("Towpaths", 18), prose(1)),
+        flow(("Locks", 18), prose(2), ("Gates", 14), GATES),
+        flow(("Tolls", 18), tolls),
+    ]
+    return write_pdf(
+        folder / "handbook.pdf",
+        pages,
+        bookmarks=[[1, "Towpaths", 2], [1, "Locks", 3], [2, "Gates", 3], [1, "Tolls", 4]],
+        metadata={"title": "Canal Handbook", "author": "Canal Trust"},
+        labels=[{"startpage": 0, "style": "r"}, {"startpage": 1, "style": "D"}],
+    )
+
+
+def write_voyage(folder):
+    """An EPUB of two chapters. The second is long, and has a section far down."""
+    filler = "".join(f"<p>{prose(seed, 6)}</p>" for seed in range(12))
+    chapters = {
+        "one.xhtml": '<h1>Setting Out</h1><p>We left at dawn, before <a href="two.xhtml#storm">'
+        "the weather turned</a>.</p>",
+        "two.xhtml": f'<h1>At Sea</h1>{filler}<h2 id="storm">The Storm</h2>'
+        f"<p>An albatross followed the ship for nine days.</p>{filler}",
+    }
+    contents = [
+        ("Setting Out", "one.xhtml"),
+        ("At Sea", "two.xhtml", [("The Storm", "two.xhtml#storm")]),
+    ]
+    (path := folder / "voyage.epub").write_bytes(epub_bytes(chapters, contents, title="A Voyage"))
+    return path
