@@ -37,7 +37,8 @@ _BY_SCRIPT = (("\u0370", "\u03ff", "greek"), ("\u0400", "\u04ff", "russian"))
 def language_of(text: str) -> str:
     """English, unless there is evidence of another."""
     sample = text[:_SAMPLE_CHARS]
-    if not sample.isascii() and 3 * len(_NOT_LATIN.findall(sample)) > len(_LATIN.findall(sample)):
+    foreign = 0 if sample.isascii() else len(_NOT_LATIN.findall(sample))
+    if foreign and 3 * foreign > len(_LATIN.findall(sample)):
         return OTHER
     words = sample.split()[:_SAMPLE_WORDS]
     votes = sum(map(_votes, words)).to_bytes(len(_BY_COMMON_WORDS), "little")
@@ -54,6 +55,7 @@ def is_common(word: str, language: str) -> bool:
     return not _analyzer("stopword", language).analyze(word)
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str, language: str) -> str:
     by_script = (name for first, last, name in _BY_SCRIPT if first <= word[0] <= last)
     language = next(by_script, ENGLISH if language == OTHER else language)
@@ -65,7 +67,18 @@ def _votes(word: str) -> int:
     """A byte for each language. Capitals and lone letters are symbols more often than words."""
     if not word.isalpha() or word.isupper() or (len(word) == 1 and word not in "aàyeoi"):
         return 0
+    if word.lower() not in FUNCTION_WORDS and _without_common_words().analyze(word.lower()):
+        return 0
     return int.from_bytes(bytes(is_common(word.lower(), n) for n in _BY_COMMON_WORDS), "little")
+
+
+@cache
+def _without_common_words() -> TextAnalyzer:
+    """Of every language at once, since most words are common in none."""
+    builder = TextAnalyzerBuilder(Tokenizer.raw())
+    for language in _BY_COMMON_WORDS[1:]:
+        builder = builder.filter(Filter.stopword(language))
+    return builder.build()
 
 
 @cache

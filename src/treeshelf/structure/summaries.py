@@ -20,6 +20,8 @@ _WHOLE_SENTENCE_CHARS = 60  # a shorter one says proportionally less
 _LATER_PENALTY = 0.15  # for each sentence before it: openings tend to state the subject
 _CHARACTERS = re.compile("[\u3400-\u9fff]{2,}")
 _WORD = re.compile(f"[\u30a1-\u30fc]{{2,}}|[\uac00-\ud7af]{{2,}}|[^\\W\\d_{CJK}]{{3,32}}")
+_ASCII_WORD = re.compile("[a-z]{3,32}")  # several times as quick
+_NOT_PLAIN = re.compile("[^\x00-\x7f\u2010-\u2027]")
 _FILLER = frozenset(
     {"use", "used", "uses", "using", "see", "one", "two", "following", "http", "www"}
 )
@@ -68,7 +70,8 @@ def _extract(text: str) -> tuple[str, tuple[str, ...]]:
 
 def _keywords(text: str) -> tuple[str, ...]:
     """The most frequent words that carry a subject; in Chinese characters, pairs of them."""
-    language, counts = language_of(text), Counter(_WORD.findall(text.lower()))
+    pattern = _ASCII_WORD if _NOT_PLAIN.search(text) is None else _WORD
+    language, counts = language_of(text), Counter(pattern.findall(text.lower()))
     if language == OTHER:
         runs = _CHARACTERS.findall(text)
         counts.update(run[at : at + 2] for run in runs for at in range(len(run) - 1))

@@ -1,5 +1,6 @@
 """Opens a PDF or an image file, or says why it can't be opened."""
 
+from collections.abc import Callable
 from mmap import ACCESS_READ, mmap
 
 import pymupdf
@@ -29,7 +30,7 @@ def open_pdf(request: ReadRequest, *, bookmarks: bool = True) -> pymupdf.Documen
         return _stand_in_pages(picture_sizes(request))
     pymupdf.TOOLS.reset_mupdf_warnings()  # PyMuPDF would keep them all for the life of the process
     try:
-        kind = pymupdf.Document if bookmarks else _WithoutBookmarks
+        kind: Callable[..., pymupdf.Document] = pymupdf.Document if bookmarks else _WithoutBookmarks
         document = kind(request.path, filetype="pdf")
     except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
         raise _damaged(request) from error

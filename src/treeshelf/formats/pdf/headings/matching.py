@@ -1,7 +1,7 @@
 """Finds where a title from the bookmarks or the printed contents is printed in the text."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.fuzz import ratio
@@ -31,6 +31,7 @@ class Match(NamedTuple):
     cut: int = 0  # where the title ends, if the draft goes on after it
 
 
+@lru_cache(maxsize=4_096)  # a title is sought on several pages, and then everywhere
 def key_of(text: str) -> Key:
     text = text[:MAX_TITLE_CHARS]
     whole, number = letters(text), number_of(text)

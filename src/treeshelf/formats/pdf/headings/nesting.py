@@ -66,10 +66,10 @@ def _settle_doubts(headings: list[Heading]) -> None:
     for heading in wide:
         looks = (heading.look._replace(centred=centred) for centred in (False, True))
         heading.look = max(looks, key=votes.__getitem__)
-    looks = Counter(heading.look for heading in headings)
+    counts = Counter(heading.look for heading in headings)
     for heading in headings:
         mixed_case = heading.look._replace(capitals=False)
-        if looks[heading.look] == 1 < looks[mixed_case] and " " not in heading.draft.text:
+        if counts[heading.look] == 1 < counts[mixed_case] and " " not in heading.draft.text:
             heading.look = mixed_case  # an acronym
     letter = ""
     for heading in headings:

@@ -36,7 +36,9 @@ def _cut(
     gutter = 0.0
     for x in _gutters(lines) if depth < MAX_DEPTH else ():
         for run in _runs_beside(lines, x):
-            if len(run) > len(best) and len(found := _columned(run, x, sheet)) > len(best):
+            if len(run) <= len(best) or not _is_on_both_sides(run, x):
+                continue
+            if len(found := _columned(run, x, sheet)) > len(best):
                 best, gutter = found, x
     if not best:
         if lines:
@@ -82,6 +84,11 @@ def _runs_beside(lines: list[Line], x: float) -> Iterator[list[Line]]:
         yield run
 
 
+def _is_on_both_sides(lines: list[Line], x: float) -> bool:
+    starts = [line.left for line in lines]
+    return min(starts) < x <= max(starts)
+
+
 def _sides(lines: list[Line], x: float) -> tuple[list[Line], list[Line]]:
     return [ln for ln in lines if ln.left < x], [ln for ln in lines if ln.left >= x]
 
@@ -95,7 +102,7 @@ def _columned(run: list[Line], x: float, sheet: Sheet) -> list[Line]:
     if best:
         best = _with_overhang(best, run, x)
     if len(best) < 0.8 * len(run):
-        for part in _between_table_rows(run, x):
+        for part in _between_table_rows(run, x) if len(run) > 5 else ():
             if len(part) > max(5, 1.25 * len(best)) and _look_like_columns(part, x, sheet):
                 best = _without_tail(part, x, sheet)
     return best

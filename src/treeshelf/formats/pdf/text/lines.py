@@ -35,7 +35,7 @@ def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[
     """The page's lines by direction, the main one first; and its text as the fonts give it."""
     flags = pymupdf.TEXT_CLIP | pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE
     text_page = page.get_textpage(flags=flags | (pymupdf.TEXT_COLLECT_STRUCTURE if tagged else 0))
-    content = text_page.extractDICT()  # as if the page had no /Rotate
+    content = _content(text_page)
     width, height = content["width"], content["height"]
     raw_lines = list(_raw_lines(content["blocks"], 0))
     texts = ["".join(map(TEXT, raw["spans"])) for raw, _ in raw_lines]
@@ -63,6 +63,16 @@ def read_sheets(page: pymupdf.Page, number: int, *, tagged: bool) -> tuple[list[
         sheet.aside, sheet.scanned = bool(sheets), scanned
         sheets.append(settle(sheet))
     return sheets, "\n".join(texts)
+
+
+def _content(text_page: pymupdf.TextPage) -> Raw:
+    """As if the page had no /Rotate. Correcting each letter's height is slow, and none is used."""
+    before = pymupdf.TOOLS.unset_quad_corrections()
+    pymupdf.TOOLS.unset_quad_corrections(True)
+    try:
+        return dict(text_page.extractDICT())
+    finally:
+        pymupdf.TOOLS.unset_quad_corrections(before)
 
 
 class _Glyphs:
