@@ -7,7 +7,12 @@ from support.pdfs import BOLD, ITALIC, MONO, REGULAR, Text, build_pdf, flow, pro
 
 from treeshelf.core.blocks import BlockKind
 
-NOTICES = {"Locks": "Note:", "Weirs": "Warning:", "Pumps": "Copyright © Ada Marsh"}
+NOTICES = {
+    "Locks": "Note:",
+    "Gates": "Lemma 2 (Oak swells)",
+    "Weirs": "Warning:",
+    "Pumps": "Copyright © Ada Marsh",
+}
 COVER = [
     Text("A Handbook for Lock Keepers", 120, 300, 26, BOLD),
     Text("By Ada Marsh", 240, 360, 16),

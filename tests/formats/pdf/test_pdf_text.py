@@ -229,3 +229,10 @@ def test_a_glyph_that_stands_for_several_words_keeps_its_latin_one(tmp_path):
     document.update_stream(xref, f"{ranges} 1 beginbfchar <58> <{words}> endbfchar".encode())
     document.xref_set_key(document[0].get_fonts()[0][0], "ToUnicode", f"{xref} 0 R")
     assert texts(read_document(tmp_path, document)) == ["حبيبي habibi"]
+
+
+def test_large_running_heads_that_alternate_are_furniture(tmp_path):
+    heads = [Text("Ada Marsh", 110, 50, 14, "tiit"), Text("On canal locks", 110, 50, 14, "tiit")]
+    pages = [[Text(str(n), 72, 50, 14), heads[n % 2], *flow(prose(n))] for n in range(1, 8)]
+    parse = read_pages(tmp_path, pages)
+    assert texts(parse, BlockKind.FURNITURE)[1:3] == ["2 Ada Marsh", "3 On canal locks"]

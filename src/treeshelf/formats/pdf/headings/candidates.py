@@ -30,6 +30,7 @@ NOT_A_TITLE = re.compile(
 )
 NOTICE = re.compile(
     r"(?i)©|^(?:note|warning|caution|important|tip|hint|attention|hinweis|achtung|remarque) ?[:!]$"
+    r"|^(?:theorem|lemma|corollary|proposition) [\d.]+(?: \(.*\))?$"
 )
 WORD = re.compile(r"[^\W\d_]{2}")
 MATH_FACE = re.compile(r"(?i)cmmi|cmsy|cmex|msbm|math|symbol")

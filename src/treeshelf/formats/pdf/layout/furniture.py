@@ -33,6 +33,7 @@ class Edge:
     gap: float  # ems between it and the next row inward
     repeats: int = 0  # pages that have this text here
     folio: str | None = None
+    echoes: int = 0  # pages that have these words here, with a page number standing apart
 
     @property
     def slot(self) -> tuple[bool, int]:
@@ -57,6 +58,7 @@ def take_furniture(sheets: Sequence[Sheet], body: Style) -> None:
     edges = [edge for side in sides for edge in side]
     _find_repeats(edges, least=2 if pages <= 4 else 3)
     _keep_best_folios(edges)
+    _count_echoes(edges)
     slots = _running_slots(edges, body)
     found = [_furniture_of(side, slots, body, pages) for side in sides]
     if sum(len(edge.row) for taken in found for edge in taken) == sum(len(s.lines) for s in sheets):
@@ -139,6 +141,17 @@ def _mark_neighbours(group: list[tuple[Edge, str | None]], least: int) -> None:
                     edge.folio = whole[1] if whole else number
 
 
+def _count_echoes(edges: list[Edge]) -> None:
+    words = {
+        edge: " ".join(line.text for line in edge.row if line.text != edge.folio)
+        for edge in edges
+        if edge.folio in (edge.row[0].text, edge.row[-1].text)
+    }
+    seen = Counter(words.values())
+    for edge, text in words.items():
+        edge.echoes = seen[text]
+
+
 def _running_slots(edges: list[Edge], body: Style) -> set[Slot]:
     """Places that often hold furniture. What else stands there in that style is furniture too."""
     used = Counter(edge.styled_slot for edge in edges)
@@ -173,6 +186,8 @@ def _furniture_of(side: list[Edge], slots: set[Slot], body: Style, pages: int) -
 def _is_title(edge: Edge, body: Style, pages: int) -> bool:
     """Slides and tables repeat their titles, and "Chapter 3" may well stand on page 3."""
     size = max(line.style.size for line in edge.row) / body.size
+    if edge.echoes >= max(3, 0.3 * pages) and edge.sheet.height > edge.sheet.width:
+        return False  # some journals set their running heads large
     if size > 1.2:
         return bool(edge.folio) or edge.repeats <= max(4, 0.6 * pages)
     is_rare = not edge.folio and edge.repeats < 0.3 * pages
