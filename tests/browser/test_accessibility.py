@@ -23,7 +23,7 @@ RUN_AXE = """async () => {
     const { violations } = await axe.run({ iframes: false, resultTypes: ["violations"] });
     return violations
         .filter(({ impact }) => impact === "serious" || impact === "critical")
-        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.target} ${node.failureSummary}`));
+        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.target}`));
 }"""
 
 

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Cloud, CloudOff } from "lucide-react";
 import { api, reply } from "../api/client";
 import { Button } from "../ui/Button";
-import { Empty, Failure, Loaded } from "../ui/states";
+import { Empty, Failure, Loaded, Message } from "../ui/states";
 import { DriveBrowser } from "./DriveBrowser";
 
 const POLL_MS = 1_500;
@@ -28,7 +28,7 @@ export function Drive() {
         if (state === "unconfigured") {
           return (
             <Empty icon={CloudOff} title="Google Drive is not set up">
-              <p className="wrap-anywhere">{detail}</p>
+              <Message text={detail ?? ""} />
             </Empty>
           );
         }

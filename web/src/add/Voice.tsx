@@ -6,7 +6,7 @@ import { sourcesQuery } from "../api/queries";
 import { clockTime } from "../text/format";
 import { Button } from "../ui/Button";
 import { Form, Input, type Values } from "../ui/form";
-import { Empty, Failure, Loaded } from "../ui/states";
+import { Empty, Failure, Loaded, Message } from "../ui/states";
 import { showAdded, withOptions } from "./Typed";
 import { useRecorder } from "./useRecorder";
 
@@ -65,7 +65,7 @@ export function Voice() {
           <Recorder transcriber={transcriber} />
         ) : (
           <Empty icon={MicOff} title="Transcription is not set up">
-            {transcriber_remedy}
+            <Message text={transcriber_remedy ?? ""} />
           </Empty>
         )
       }

@@ -11,6 +11,7 @@ import { ask } from "./asking";
 
 type Result = Schema<"LibrarianResult">;
 type Citation = Schema<"Citation">;
+type Cited = { text: string; citations: Citation[] };
 
 const STRENGTHS: Record<
   Result["evidence_strength"],
@@ -28,28 +29,36 @@ const toCitation = (citation: Citation) => () =>
   toDocument(citation.doc_id, pageOf(citation), { at: citation.chunk_id, quote: citation.excerpt });
 
 /** Plain text, in which `[1]` leads to the first citation. */
-export function AnswerText({ text, citations }: { text: string; citations: Citation[] }) {
+function Paragraph({ text, citations }: Cited) {
   return (
     <p dir="auto" className="font-serif text-[15px]/relaxed whitespace-pre-wrap wrap-anywhere">
-      {text.split(/(\[\d+\])/).map((piece, index) => {
-        const number = index % 2 ? Number(piece.slice(1, -1)) : 0;
-        const citation = citations[number - 1];
-        if (!citation) return piece;
-        return (
-          <Link
-            key={index}
-            to={toCitation(citation)}
-            aria-label={`Citation ${number}`}
-            title={citation.excerpt}
-            className="mx-px rounded bg-tint px-1.5 py-0.5 align-[0.1em] font-sans text-xs font-semibold text-accent"
-          >
-            {number}
-          </Link>
-        );
-      })}
+      {text
+        .replace(/ (?=\[\d+\])/g, "\u00a0")
+        .split(/(\[\d+\])/)
+        .map((piece, index) => {
+          const number = index % 2 ? Number(piece.slice(1, -1)) : 0;
+          const citation = citations[number - 1];
+          if (!citation) return piece;
+          return (
+            <Link
+              key={index}
+              to={toCitation(citation)}
+              aria-label={`Citation ${number}`}
+              title={citation.excerpt}
+              className="mx-px rounded bg-tint px-1.5 py-0.5 align-[0.1em] font-sans text-xs font-semibold text-accent"
+            >
+              {number}
+            </Link>
+          );
+        })}
     </p>
   );
 }
+
+export const AnswerText = ({ text, citations }: Cited) =>
+  text
+    .split(/\n{2,}/)
+    .map((each, index) => <Paragraph key={index} text={each} citations={citations} />);
 
 export function Steps({ steps, open }: { steps: string[]; open?: boolean }) {
   if (!steps.length) return null;

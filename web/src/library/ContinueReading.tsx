@@ -25,7 +25,10 @@ export function ContinueReading({ documents }: { documents: Doc[] }) {
               to={() => toBookmark(doc.id)}
               className="card block space-y-1 px-4 py-3 hover:border-edge"
             >
-              <span dir="auto" className="block truncate font-serif text-[15px] font-semibold">
+              <span
+                dir="auto"
+                className="block truncate text-left font-serif text-[15px] font-semibold"
+              >
                 {doc.title}
               </span>
               {doc.page_count > 1 ? (

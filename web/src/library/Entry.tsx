@@ -11,16 +11,16 @@ type Props = {
 /** A row in one of the library's lists. */
 export function Entry({ icon, title, detail, error, children }: Props) {
   return (
-    <li className="flex items-start gap-3 py-2.5">
+    <li className="flex flex-wrap items-start gap-x-3 py-2.5">
       <span className="mt-0.5 text-soft">{icon}</span>
       <div className="min-w-0 flex-1">
         <p className="truncate font-medium">{title}</p>
         <p className="caption truncate" title={detail}>
           {detail}
         </p>
-        {error && <p className="mt-1 text-danger wrap-anywhere">{error}</p>}
       </div>
       <div className="flex shrink-0 items-center gap-1">{children}</div>
+      {error && <p className="mt-1 basis-full pl-7 text-danger wrap-anywhere">{error}</p>}
     </li>
   );
 }

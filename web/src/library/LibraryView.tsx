@@ -7,7 +7,6 @@ import { ago, fileSize } from "../text/format";
 import { LongList } from "../ui/LongList";
 import { Empty, Loaded } from "../ui/states";
 import { Tabs } from "../ui/Tabs";
-import { ContinueReading } from "./ContinueReading";
 import { DocumentEntry } from "./DocumentEntry";
 import { Export } from "./Export";
 import { Progress } from "./Progress";
@@ -111,7 +110,6 @@ export function LibraryView() {
         </div>
         {status.data && !!stats?.documents && <Figures {...status.data} />}
         <Progress />
-        {documents.data && <ContinueReading documents={documents.data} />}
         <Loaded query={status}>
           {(now) => (
             <Loaded query={documents}>{(all) => <Shelves status={now} documents={all} />}</Loaded>

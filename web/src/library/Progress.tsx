@@ -6,6 +6,7 @@ import { Meter } from "../ui/Meter";
 import { Spinner } from "../ui/states";
 
 const POLL_MS = 1_500;
+const ENOUGH_TO_GUESS = 10; // before that, the time left swings by hours
 const STAGES: Record<Schema<"Job">["stage"], [doing: string, unit: string]> = {
   text: ["Reading", "file"],
   ocr: ["Recognising text", "page"],
@@ -30,7 +31,9 @@ export function Progress() {
         <p className="flex items-center gap-2">
           <Spinner />
           {doing}: {sum("done").toLocaleString()} of {count(sum("total"), unit)}
-          {left >= 1 && <span className="caption ml-auto">about {duration(left)} left</span>}
+          {left >= 1 && sum("done") >= ENOUGH_TO_GUESS && (
+            <span className="caption ml-auto">about {duration(left)} left</span>
+          )}
         </p>
         <Meter share={sum("done") / (sum("total") || 1)} className="w-full" />
         {[...new Set(running.flatMap((job) => job.notices))].map((notice) => (

@@ -12,6 +12,7 @@ import { openForm } from "../ui/form";
 import { LongList } from "../ui/LongList";
 import { Failure } from "../ui/states";
 import { attempt } from "../ui/toasts";
+import { ContinueReading } from "./ContinueReading";
 import { DocumentEntry, SourceState } from "./DocumentEntry";
 import { Entry } from "./Entry";
 import { announce, refreshSource } from "./rereading";
@@ -77,6 +78,7 @@ export function Sources({ documents }: { documents: Doc[] }) {
   return (
     <div className="space-y-6">
       <Failure error={sources.error} />
+      <ContinueReading documents={documents} />
       {folders.length > 0 && (
         <section>
           <h2 className="font-semibold">Followed folders</h2>

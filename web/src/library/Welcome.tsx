@@ -28,9 +28,7 @@ export function Welcome() {
       </ul>
       <p className="text-soft">
         To have a folder watched for changes, start the server with{" "}
-        <code className="rounded bg-ink/5 px-1.5 py-0.5 text-xs whitespace-nowrap text-ink">
-          treeshelf serve ~/Books
-        </code>
+        <code className="whitespace-nowrap text-ink">treeshelf serve ~/Books</code>
       </p>
     </div>
   );

@@ -1,17 +1,17 @@
 import { Fragment } from "react";
 import { breadcrumb } from "./format";
 
-/** Titles on one line. Short of room, the longest give way, so that each keeps its beginning. */
+/** Titles on one line. Short of room, those in the middle give way first. */
 export function Trail({ titles, className = "" }: { titles: string[]; className?: string }) {
+  const middle = titles.slice(1, -1).join(" › ");
+  const parts = middle ? [titles[0], middle, titles.at(-1)] : titles;
   return (
     <span className={`flex min-w-0 ${className}`} title={titles.join(" › ")}>
-      {titles.map((title, index) => (
+      {parts.map((part, index) => (
         <Fragment key={index}>
           {index > 0 && <span className="whitespace-pre"> › </span>}
-          <bdi
-            className={`max-w-fit truncate ${index && index < titles.length - 1 ? "flex-1" : "flex-3"}`}
-          >
-            {title}
+          <bdi className={`max-w-fit truncate ${middle && index === 1 ? "flex-1" : "flex-3"}`}>
+            {part}
           </bdi>
         </Fragment>
       ))}

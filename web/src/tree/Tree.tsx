@@ -60,7 +60,8 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
     openMenu(actionsOf(row), where ?? (document.getElementById(rowId(row)) as Element));
   }
 
-  useSeeking(documents, rows, (index, asked) => {
+  // Rows that are still on their way would push the sought one out of view.
+  useSeeking(documents, busy ? [] : rows, (index, asked) => {
     if (asked) {
       keepOpen();
       tree.current?.focus();
@@ -68,23 +69,24 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
     const { startIndex = 0, endIndex = 0 } = list.range ?? {};
     moveTo(index, index >= startIndex && index <= endIndex ? "auto" : "center");
   });
+  const isEmpty = !rows.length;
   // Matches are read from the top. Without a filter, the tree returns to what is being read.
   useEffect(() => {
     if (text) tree.current?.scrollTo({ top: 0 });
     else sought.update((asked) => asked ?? reading.get());
-  }, [text]);
+  }, [text, isEmpty]);
   const dragging = useDragging();
 
   return (
     <>
-      {!rows.length && (busy ? <Loading /> : <Empty icon={SearchX} title="Nothing matches" />)}
+      {isEmpty && (busy ? <Loading /> : <Empty icon={SearchX} title="Nothing matches" />)}
       <div
         ref={tree}
         role="tree"
         aria-label="Library"
         aria-activedescendant={rows[at] && rowId(rows[at])}
         aria-busy={busy}
-        hidden={!rows.length}
+        hidden={isEmpty}
         tabIndex={0}
         onPointerDown={keepOpen}
         onKeyDownCapture={keepOpen}

@@ -52,7 +52,8 @@ function useWholeTree(documents: Doc[]) {
     if (isOpen) close(item.key);
     else open(item.key, item.kind === "passages" ? null : (item.doc?.id ?? null));
   }
-  return { rows, toggle };
+  const busy = [...outlines.values(), ...passages.values()].includes(undefined);
+  return { rows, toggle, busy };
 }
 
 function useFilteredTree(documents: Doc[], text: string) {
@@ -89,5 +90,5 @@ export function useRows(documents: Doc[]) {
   const text = useDeferredValue(filter.useValue()).trim();
   const whole = useWholeTree(documents);
   const filtered = useFilteredTree(documents, text);
-  return text ? { ...filtered, text } : { ...whole, text, busy: false, remark: "" };
+  return text ? { ...filtered, text } : { ...whole, text, remark: "" };
 }

@@ -28,6 +28,9 @@ export function useSeeking(
     ];
     const nodes = passageId || holder === doc.id ? way : way.slice(0, -1);
     const keys = new Map<string, string | null>(folds.map((key) => [key, null]));
+    // A heading that holds the whole document would hide its chapters.
+    const [lone] = outline.length === 1 ? outline : [];
+    if (lone?.children.length) keys.set(lone.id, doc.id);
     for (const id of nodes) keys.set(id, doc.id);
     if (reveal(keys)) return; // this runs again with the new rows
 

@@ -1,12 +1,10 @@
-import { type KeyboardEvent, type ReactNode, useId } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useId } from "react";
 
 type Props<T> = {
   label: string;
   tabs: [T, string][];
   value: T;
   onChange: (value: T) => void;
-  /** Controls that share the row of tabs. */
-  beside?: ReactNode;
   barClass?: string;
   panelClass?: string;
   children: ReactNode;
@@ -14,6 +12,9 @@ type Props<T> = {
 
 export function Tabs<T extends string>({ tabs, value, onChange, ...props }: Props<T>) {
   const id = useId();
+  useEffect(() => {
+    document.getElementById(`${id}-${value}`)?.scrollIntoView({ block: "nearest" }); // a phone's row scrolls
+  }, [id, value]);
   function onKeyDown(event: KeyboardEvent) {
     const at = tabs.findIndex(([name]) => name === value);
     const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[
@@ -32,7 +33,7 @@ export function Tabs<T extends string>({ tabs, value, onChange, ...props }: Prop
           role="tablist"
           aria-label={props.label}
           onKeyDown={onKeyDown}
-          className="-mb-px flex min-w-0 flex-1 gap-1 overflow-x-auto [scrollbar-width:none]"
+          className="-mb-px flex min-w-0 flex-1 sm:gap-1 overflow-x-auto [scrollbar-width:none]"
         >
           {tabs.map(([name, title]) => (
             <button
@@ -44,13 +45,12 @@ export function Tabs<T extends string>({ tabs, value, onChange, ...props }: Prop
               aria-controls={id}
               tabIndex={name === value ? 0 : -1}
               onClick={() => onChange(name)}
-              className="h-10 border-b-2 border-transparent px-2 font-medium whitespace-nowrap text-soft hover:text-ink aria-selected:border-accent aria-selected:text-ink"
+              className="h-10 border-b-2 border-transparent px-1.5 sm:px-2 font-medium whitespace-nowrap text-soft hover:text-ink aria-selected:border-accent aria-selected:text-ink"
             >
               {title}
             </button>
           ))}
         </div>
-        {props.beside}
       </div>
       <div id={id} role="tabpanel" aria-labelledby={`${id}-${value}`} className={props.panelClass}>
         {props.children}

@@ -17,6 +17,12 @@ export function Loading({ children = "Loading…" }: { children?: ReactNode }) {
   );
 }
 
+/** A message from the server, whose `commands` and `settings` stand between backticks. */
+export const Message = ({ text }: { text: string }) =>
+  text
+    .split(/`([^`]+)`/)
+    .map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
+
 export function Empty(props: { icon: LucideIcon; title: string; children?: ReactNode }) {
   return (
     <div className="mx-auto flex max-w-md flex-col items-center gap-2 px-6 py-12 text-center">
@@ -35,7 +41,9 @@ export function Notice({ failed, children }: { failed?: boolean; children: React
       className={`flex gap-2 rounded-md px-3 py-2 font-sans text-sm ${failed ? "bg-alarm text-danger" : "bg-glow text-warn"}`}
     >
       <Icon aria-hidden className="mt-0.5" />
-      <div className="min-w-0 flex-1 wrap-anywhere">{children}</div>
+      <div className="min-w-0 flex-1 wrap-anywhere">
+        {typeof children === "string" ? <Message text={children} /> : children}
+      </div>
     </div>
   );
 }

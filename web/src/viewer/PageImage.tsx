@@ -125,7 +125,9 @@ export function PageImage({ doc, page, pages, nodes, marks, linked }: Sheet) {
                 if (next) new Image().src = imageOf(next);
               }}
             />
-            <Boxes boxes={marked} kind="mark" />
+            <div className={loadedPage === page.page_num ? "" : "invisible"}>
+              <Boxes boxes={marked} kind="mark" />
+            </div>
             {pointedNode && (
               <Boxes boxes={boxesOn(page, locationsOf(pointedNode))} kind="pointed" />
             )}

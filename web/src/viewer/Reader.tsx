@@ -58,7 +58,9 @@ function EditBar({ docId }: { docId: string }) {
   const { panel } = place.useValue();
   return (
     <div className="flex shrink-0 items-center border-b bg-shelf py-0.5 pr-2 pl-4">
-      <p className="caption min-w-0 flex-1 truncate">Editing. The original file never changes.</p>
+      <p className="caption min-w-0 flex-1 truncate">
+        Editing<span className="@max-md:hidden">. The original file never changes.</span>
+      </p>
       <UndoRedo docId={docId} />
       <Button
         look="quiet"

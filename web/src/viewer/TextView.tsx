@@ -40,16 +40,17 @@ export function TextView({ editing, ...sheet }: Sheet & { editing: boolean }) {
   const draftId = pageDraft(doc.id, number);
   const isCorrecting = drafting.useIs(draftId);
   return (
-    <div className="flex min-h-0 min-w-0 flex-1 flex-col">
+    <div className="@container flex min-h-0 min-w-0 flex-1 flex-col">
       <div className="flex shrink-0 flex-wrap items-center justify-end border-b py-0.5 pr-2 pl-4">
         <p className="caption mr-auto py-2">{origin(page)}</p>
         {hasPageImages(doc) && editing && !page.ocr_used && (
           <Button
             look="quiet"
             icon={ScanText}
+            title="OCR page"
             onClick={() => attempt(() => reimport(doc.id, { ocr_pages: [number] }))}
           >
-            OCR page
+            <span className="@max-lg:sr-only">OCR page</span>
           </Button>
         )}
         {hasPageImages(doc) && (editing || (page.ocr_used && mayWrite())) && (
@@ -57,8 +58,8 @@ export function TextView({ editing, ...sheet }: Sheet & { editing: boolean }) {
             Correct page
           </Button>
         )}
-        <Button look="quiet" icon={Copy} disabled={!text} onClick={() => copy(text)}>
-          Copy
+        <Button look="quiet" icon={Copy} title="Copy" disabled={!text} onClick={() => copy(text)}>
+          <span className="@max-lg:sr-only">Copy</span>
         </Button>
       </div>
       {isCorrecting ? (
