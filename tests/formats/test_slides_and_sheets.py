@@ -1,5 +1,6 @@
 import io
 from datetime import datetime
+from zipfile import ZipFile
 
 import pytest
 import xlsxwriter
@@ -90,13 +91,28 @@ def test_cells_read_as_they_are_shown(read_file, date_1904):
     assert texts(read_file("a.xlsx", book))[1:] == list(shown.values())
 
 
-def test_comments_follow_their_sheet(read_file):
+def commented(comment):
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer) as book:
         sheet = book.add_worksheet("Store")
         sheet.write_row("A1", ["Oar", 2])
-        sheet.write_comment("B1", "One is\ncracked.")
-    assert kinds_and_texts(read_file("a.xlsx", buffer.getvalue()))[-1] == (
-        "footnote",
-        "B1: One is cracked.",
-    )
+        sheet.write_comment("B1", comment)
+    return buffer.getvalue()
+
+
+def test_comments_follow_their_sheet(read_file):
+    parse = read_file("a.xlsx", commented("One is\ncracked."))
+    assert kinds_and_texts(parse)[2:] == [("footnote", "B1: One is cracked.")]
+
+
+def test_a_thread_of_comments_replaces_its_stand_in_note(read_file):
+    link = b'<Relationship Id="t" Type="x/threadedComment" Target="../thread.xml"/></Relationships>'
+    thread = '<threadedComment ref="B1"><text>{}</text></threadedComment>'
+    buffer = io.BytesIO()
+    with ZipFile(io.BytesIO(commented("[Threaded]"))) as old, ZipFile(buffer, "w") as new:
+        for name in old.namelist():
+            is_links = name.endswith("sheet1.xml.rels")
+            content = old.read(name)
+            new.writestr(name, content.replace(b"</Relationships>", link) if is_links else content)
+        new.writestr("xl/thread.xml", f"<a>{thread.format('Why?')}{thread.format('Ice.')}</a>")
+    assert texts(read_file("a.xlsx", buffer.getvalue()))[2:] == ["B1: Why?", "B1: Ice."]
