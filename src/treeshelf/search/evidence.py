@@ -10,12 +10,15 @@ from treeshelf.index.catalogue import LONG_DOCUMENT_PASSAGES
 from treeshelf.search.candidates import Candidate
 
 # Beside BM25, which counts 1.
-VECTOR = 0.45
-ADJACENCY = 0.2
+VECTOR = 0.4
+ADJACENCY = 0.1
+FRAGMENTS = 0.3  # in languages other than English
 HEADING_NAMED = 0.2
-TABLE = 0.1  # if the query holds a figure
-FEEDBACK = 0.15  # likeness to the best few
-OUTER_PASSAGE = -0.5
+TABLE = 0.2  # if the query holds a figure
+FEEDBACK = 0.25  # likeness to the best few
+DOCUMENT = 0.5  # of how far its document's best passage is behind the best of all
+SECTION = 0.2  # the same for its section
+OUTER_PASSAGE = -0.5  # in a reranked search of one document
 OTHER_DOCUMENT = -0.8  # than the one that the query names
 RERANK = 0.08  # for each unit of its log-odds
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
-from treeshelf.core.languages import is_common
+from treeshelf.core.languages import ENGLISH, is_common
 from treeshelf.index.keyword_view import KeywordView, Phrase
 from treeshelf.index.scope import EVERYTHING, Scope
+from treeshelf.index.terms import fold
 from treeshelf.index.wording import NEAREST_SECTIONS
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.query import Word
@@ -15,6 +16,7 @@ from treeshelf.search.query import Word
 _SATURATION = 1.0  # BM25's k1
 _LENGTH_NORMALISATION = 0.5  # and its b
 _HEADING_COUNT = 2.5  # a word in a heading counts as so many in the text
+_FRAGMENT_CHARS = 4
 _UNSEEN_PASSAGES = 4  # without them, every word of a one-page library would be a common one
 
 
@@ -75,6 +77,20 @@ class Keywords:
                 telling = sum(t in asked or not is_common(t, candidate.language) for t in terms)
                 best = max(best, shared / telling)
         return best
+
+    def fragments(self, candidates: Sequence[Candidate]) -> dict[Candidate, float]:
+        """Shared runs of letters, which see into the compounds that other languages form."""
+        texts = {c: fold(c.row.text) for c in candidates if c.language != ENGLISH}
+        totals, most = dict.fromkeys(texts, 0.0), 0.0
+        for word in self._weights if texts else ():
+            starts = range(len(word.text) - _FRAGMENT_CHARS + 1)
+            for run in (word.text[at : at + _FRAGMENT_CHARS] for at in starts):
+                holders = [candidate for candidate, text in texts.items() if run in text]
+                weight = math.log((len(texts) + 1) / (len(holders) + 0.5)) / len(starts)
+                most += weight
+                for candidate in holders:
+                    totals[candidate] += weight
+        return {candidate: total / most for candidate, total in totals.items() if most}
 
     def _rarity(self, word: Word, scope: Scope) -> float:
         passages = self._view.count(None, scope) + _UNSEEN_PASSAGES

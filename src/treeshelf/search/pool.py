@@ -84,6 +84,7 @@ class Probe:
     def weigh(self, candidates: Sequence[Candidate]) -> None:
         keywords = self.keywords
         asks_for_figures = any(character.isdigit() for character in self._query.text)
+        fragments = keywords.fragments(candidates)
         for candidate in candidates:
             candidate.question = self._query.text
             candidate.matched |= keywords.matches(candidate)
@@ -92,12 +93,14 @@ class Probe:
                 candidate.evidence = 2 * evidence.VECTOR * (vector or 0.0)
                 continue
             candidate.keyword = keyword = keywords.bm25(candidate)
+            candidate.fragments = fragments.get(candidate, keyword)
             heading = keywords.heading_named(candidate)
             candidate.reasons = ["the query names its section"] if heading > 0.5 else []
             candidate.evidence = (
                 keyword
                 + evidence.VECTOR * (evidence.usual_vector(keyword) if vector is None else vector)
                 + evidence.ADJACENCY * keywords.adjacency(candidate)
+                + evidence.FRAGMENTS * (candidate.fragments - keyword)
                 + evidence.HEADING_NAMED * heading
                 + evidence.TABLE * (asks_for_figures and evidence.table_share(candidate))
             )

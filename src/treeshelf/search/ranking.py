@@ -1,13 +1,14 @@
 """From a query to candidates in their final order."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate
 
 import numpy as np
 
 from treeshelf.core.errors import ModelError
 from treeshelf.core.languages import OTHER
-from treeshelf.core.models import Reranker
+from treeshelf.core.models import Reranker, Titled
+from treeshelf.core.text import count_tokens
 from treeshelf.index.packing import unit
 from treeshelf.index.scope import Scope
 from treeshelf.index.wording import for_model
@@ -22,11 +23,16 @@ from treeshelf.search.query import Query
 _OFFERED = 30  # by each index
 _OFFERED_WHERE_NAMED = 60
 _RERANKED = 10
+_LEAST_RERANKED = 5
+_RERANKED_TOKENS = 2_400  # what two slow cores read in a quarter of a second
 _FEEDBACK_HITS = 3
 _DIRECT_HITS = 3  # that stand before any second hop
 _HOP_ODDS = -0.5  # at most
-_LEAST_VECTOR = 0.5  # for a passage that has no word of the query
-_LEAST_RERANK = -9.0  # for the same
+# For passages that have no word of the query. Unless one is convincing, the query is nonsense.
+_CONVINCING_VECTOR = 0.5
+_CONVINCING_RERANK = -9.0
+_LEAST_VECTOR = 0.2
+_LEAST_FRAGMENTS = 0.05
 
 
 def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
@@ -36,15 +42,17 @@ def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
     naming = None if query.quoted else named_documents(pool, query, scope)
     if naming:
         candidates = _favour_named(pool, probe, naming, query, candidates, offered)
-    candidates = [c for c in candidates if c.matched or (c.vector or 0) >= _LEAST_VECTOR]
+    if not any(c.matched or (c.vector or 0) >= _CONVINCING_VECTOR for c in candidates):
+        return []
+    candidates = list(filter(_is_related, candidates))
     _add_feedback(candidates)
+    _add_surroundings(candidates)
     reranker = pool.means.reranker
     if reranker and reranker.english_only and query.language == OTHER:
         reranker = None
     for candidate in candidates:
-        candidate.evidence += evidence.OUTER_PASSAGE * bool(
-            reranker and evidence.is_outer(candidate)
-        )
+        if reranker and len(scope.doc_ids) == 1 and evidence.is_outer(candidate):
+            candidate.evidence += evidence.OUTER_PASSAGE
         candidate.odds = evidence.odds(candidate.evidence)
     ranked = fold(best_first(candidates), max(top_k, _RERANKED))
     if reranker and ranked:
@@ -55,6 +63,11 @@ def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
         if not naming and pool.means.mode == "hybrid" and len(scope.doc_ids) > 1:
             ranked = _add_hops(pool, probe, query, scope, ranked)
     return ranked[:top_k]
+
+
+def _is_related(candidate: Candidate) -> bool:
+    near = (candidate.vector or 0) >= _LEAST_VECTOR or candidate.fragments >= _LEAST_FRAGMENTS
+    return near or bool(candidate.matched)
 
 
 def _favour_named(
@@ -85,29 +98,52 @@ def _add_feedback(candidates: Sequence[Candidate]) -> None:
         likeness = matrix @ unit(matrix[:_FEEDBACK_HITS].sum(axis=0))
         likeness -= likeness[:_FEEDBACK_HITS].mean()
         for candidate, like in zip(vectors, likeness.tolist(), strict=True):
-            candidate.evidence += evidence.FEEDBACK * like / 0.55
+            candidate.evidence += evidence.FEEDBACK * like
+
+
+def _add_surroundings(candidates: Sequence[Candidate]) -> None:
+    """A passage gains nothing by good company, which would inflate its score, but loses by poor."""
+    documents: dict[str, float] = {}
+    sections: dict[tuple[str, ...], float] = {}
+    for candidate in sorted(candidates, key=lambda candidate: candidate.evidence):
+        documents[candidate.row.doc_id] = sections[candidate.section] = candidate.evidence
+    best = max(documents.values())
+    for candidate in candidates:
+        candidate.evidence -= evidence.DOCUMENT * (best - documents[candidate.row.doc_id])
+        candidate.evidence -= evidence.SECTION * (best - sections[candidate.section])
 
 
 def _rerank(
     reranker: Reranker, ranked: list[Candidate], query: Query, *, titled: bool
 ) -> list[Candidate]:
     readable = [c for c in ranked if c.is_readable(english_only=reranker.english_only)]
-    head = [candidate for candidate in ranked[:_RERANKED] if candidate in readable]
-    if not head:
+    texts = {
+        c: for_model(
+            c.row.path, c.row.lead, c.row.text, with_title=titled and c.question == query.text
+        )
+        for c in ranked[:_RERANKED]
+        if c in readable
+    }
+    if not (head := _affordable(texts)):
         return ranked
-    for question, group in groupby(sorted(head, key=lambda c: c.question), lambda c: c.question):
-        same, with_title = list(group), titled and question == query.text
-        texts = [for_model(c.row.path, c.row.lead, c.row.text, with_title=with_title) for c in same]
-        for candidate, log_odds in zip(same, reranker.score(question, texts), strict=True):
+    for question in {candidate.question for candidate in head}:
+        same = [candidate for candidate in head if candidate.question == question]
+        scores = reranker.score(question, [texts[candidate] for candidate in same])
+        for candidate, log_odds in zip(same, scores, strict=True):
             candidate.rerank = log_odds
     worst = min(candidate.rerank or 0.0 for candidate in head)  # stands in for the unread
-    kept = [c for c in ranked if c not in readable]
     for candidate in readable:
         log_odds = worst if candidate.rerank is None else candidate.rerank
         candidate.odds = evidence.odds(candidate.evidence, log_odds)
-        if candidate.matched or log_odds >= _LEAST_RERANK:
-            kept.append(candidate)
-    return best_first(kept)
+    convincing = any((candidate.rerank or 0.0) >= _CONVINCING_RERANK for candidate in head)
+    return best_first(ranked) if convincing or any(c.matched for c in ranked) else []
+
+
+def _affordable(texts: dict[Candidate, Titled]) -> list[Candidate]:
+    """The time that reranking takes goes by tokens, so fewer are read if they are long."""
+    sizes = (count_tokens(" ".join([c.question, *text])) for c, text in texts.items())
+    fitting = sum(total <= _RERANKED_TOKENS for total in accumulate(sizes))
+    return list(texts)[: max(fitting, _LEAST_RERANKED)]
 
 
 def _add_hops(
