@@ -207,6 +207,7 @@ def scattered(*pieces, y=100):
     "pieces",
     [
         ("The keeper op", "ened the ", "upper gate at ", "dawn."),
+        ("The keeper opened ", "t", "he upper gate at dawn."),
         ("The ", "k", "eeper opened the upp", "e", "r gate at dawn."),
     ],
 )

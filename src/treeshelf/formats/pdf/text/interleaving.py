@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from treeshelf.formats.pdf.characters import RIGHT_TO_LEFT, mend
 from treeshelf.formats.pdf.model import Line
-from treeshelf.formats.pdf.text.rows import WORD_GAP
+from treeshelf.formats.pdf.text.rows import LOOSE_GAP, WORD_GAP
 from treeshelf.formats.pdf.text.spelling import Glyph
 
 KERNING = 0.15  # ems by which neighbouring letters may overlap
@@ -20,7 +20,7 @@ MAX_PIECES = 40  # on one baseline
 def interleave(lines: list[Line], glyphs_of: Callable[[Line], list[Glyph]]) -> list[Line]:
     """The lines, with each piece that fits into another's holes put there."""
     gone: set[Line] = set()
-    for pieces in _overlapping(lines):
+    for pieces in filter(_is_tangled, _touching(lines)):
         host = max(pieces, key=lambda line: len(line.text))
         glyphs = [glyph for line in pieces for glyph in glyphs_of(line) if glyph.text.strip()]
         if text := _spelled(sorted(glyphs, key=attrgetter("left")), host.style.size):
@@ -30,25 +30,30 @@ def interleave(lines: list[Line], glyphs_of: Callable[[Line], list[Glyph]]) -> l
     return [line for line in lines if line not in gone] if gone else lines
 
 
-def _overlapping(lines: list[Line]) -> Iterator[list[Line]]:
-    """Runs of pieces of one size that lie across one another on one baseline."""
+def _touching(lines: list[Line]) -> Iterator[list[Line]]:
+    """Runs of pieces of one size on one baseline, no more than a space apart."""
     by_baseline: defaultdict[tuple[float, float], list[Line]] = defaultdict(list)
     for line in lines:
         by_baseline[line.bottom // 0.5, line.style.size].append(line)
     for (_, size), row in by_baseline.items():
         if not 1 < len(row) <= MAX_PIECES:
             continue
-        run: list[Line] = []
+        runs: list[list[Line]] = []
         right = float("-inf")
         for line in sorted(row, key=attrgetter("left")):
-            if line.left > right - 0.5 * size:
-                if len(run) > 1:
-                    yield run
-                run = []
-            run.append(line)
+            if line.left > right + LOOSE_GAP * size:
+                runs.append([])
+            runs[-1].append(line)
             right = max(right, line.right)
-        if len(run) > 1:
-            yield run
+        yield from (run for run in runs if len(run) > 1)
+
+
+def _is_tangled(run: list[Line]) -> bool:
+    """Whether a piece lies within another, or between two that were drawn one after the other."""
+    reach = 0.5 * run[0].style.size
+    return any(after.left < before.right - reach for before, after in pairwise(run)) or any(
+        after.order == before.order + 1 for before, after in zip(run, run[2:], strict=False)
+    )
 
 
 def _spelled(glyphs: list[Glyph], size: float) -> str:
