@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 from support.browsing import button, row, tab, text_view, write_handbook
+from support.websites import Website, article
 
 
 def shelved(library):
@@ -60,6 +61,20 @@ def test_pasted_text_opens_as_a_document(page):
     expect(text_view(page).get_by_role("heading")).to_have_text(["Minutes", "Weirs"])
     tab(page, "Metadata").click()
     expect(page.get_by_role("region", name="Metadata")).to_contain_text("Pasted text")
+
+
+def test_a_web_page_is_fetched_and_a_failure_keeps_the_form(page):
+    with Website() as site:
+        site.fail("/gone", 404)
+        page.goto("/")
+        button(page, "Fetch a web address").click()
+        page.get_by_label("Web address").fill(f"{site.url}/gone")
+        button(page, "Fetch").click()
+        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("404")
+        address = site.serve("/weirs", article("Weirs", ("Paint", "The weir needs paint.")))
+        page.get_by_label("Web address").fill(address)
+        button(page, "Fetch").click()
+        expect(text_view(page)).to_contain_text("The weir needs paint.")
 
 
 def test_a_recording_is_transcribed_and_can_be_played(page):

@@ -5,12 +5,12 @@ import { createStore } from "./store";
 type Toast = { id: number; text: string; failed?: boolean; undo?: () => void };
 
 const SHOWN_MS = 8_000;
-const MOST_SHOWN = 3;
-const toasts = createStore<Toast[]>([]);
+// One at a time: a pile would cover the text, and an older edit's Undo would no longer apply.
+const shown = createStore<Toast | null>(null);
 let count = 0;
 
 export function toast(text: string, more: Pick<Toast, "failed" | "undo"> = {}) {
-  toasts.update((shown) => [...shown, { id: ++count, text, ...more }].slice(-MOST_SHOWN));
+  shown.set({ id: ++count, text, ...more });
 }
 
 /** Runs an action that has no place of its own to report a failure in. */
@@ -29,15 +29,15 @@ export const copy = (text: string) =>
     toast("Copied");
   });
 
-const dismiss = (id: number) => toasts.update((shown) => shown.filter((each) => each.id !== id));
+const dismiss = () => shown.set(null);
 
-function ToastCard({ id, text, failed, undo }: Toast) {
+function ToastCard({ text, failed, undo }: Toast) {
   const [held, setHeld] = useState(false);
   useEffect(() => {
     if (held) return;
-    const timer = setTimeout(() => dismiss(id), SHOWN_MS);
+    const timer = setTimeout(dismiss, SHOWN_MS);
     return () => clearTimeout(timer);
-  }, [id, held]);
+  }, [held]);
   return (
     <div
       role="status"
@@ -53,7 +53,7 @@ function ToastCard({ id, text, failed, undo }: Toast) {
           type="button"
           className="control ml-2 px-2 font-semibold hover:bg-paper/15"
           onClick={() => {
-            dismiss(id);
+            dismiss();
             attempt(undo);
           }}
         >
@@ -64,7 +64,7 @@ function ToastCard({ id, text, failed, undo }: Toast) {
         type="button"
         aria-label="Dismiss"
         className="control px-2 hover:bg-paper/15"
-        onClick={() => dismiss(id)}
+        onClick={dismiss}
       >
         <X aria-hidden />
       </button>
@@ -73,15 +73,14 @@ function ToastCard({ id, text, failed, undo }: Toast) {
 }
 
 export function Toasts() {
+  const latest = shown.useValue();
   return (
     <section
       aria-label="Notifications"
       aria-live="polite"
-      className="pointer-events-none fixed inset-x-3 bottom-14 z-40 flex flex-col items-center gap-2"
+      className="pointer-events-none fixed inset-x-3 bottom-14 z-40 flex justify-center"
     >
-      {toasts.useValue().map((each) => (
-        <ToastCard key={each.id} {...each} />
-      ))}
+      {latest && <ToastCard key={latest.id} {...latest} />}
     </section>
   );
 }

@@ -27,7 +27,7 @@ export function TitleBar({ doc, children }: { doc: Doc; children?: ReactNode }) 
         <h1 className="truncate font-serif text-base font-semibold" title={doc.title}>
           <bdi>{doc.title}</bdi>
         </h1>
-        <bdi className="hidden min-w-0 shrink-3 truncate text-soft @xl:block">{section}</bdi>
+        <bdi className="hidden min-w-0 shrink-50 truncate text-soft @xl:block">{section}</bdi>
       </div>
       {children}
       <MenuButton label="Document actions" actions={() => documentActions(doc)} />

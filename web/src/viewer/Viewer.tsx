@@ -1,8 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { FileX } from "lucide-react";
+import { ApiError } from "../api/client";
 import { documentQuery, pagesQuery } from "../api/queries";
 import { type Doc, isImporting } from "../api/types";
 import { mayWrite } from "../app/access";
+import { Link } from "../app/Link";
+import { toLibrary } from "../app/navigation";
 import { readAgain } from "../library/rereading";
 import { removeDocuments } from "../library/shelving";
 import { Button } from "../ui/Button";
@@ -30,9 +33,19 @@ function Unread({ doc }: { doc: Doc }) {
   );
 }
 
+const Missing = () => (
+  <Empty icon={FileX} title="This document is not in the library">
+    <p>It may have been deleted, or belong to another user.</p>
+    <Link to={() => toLibrary("trash")} className="link">
+      Look in the trash
+    </Link>
+  </Empty>
+);
+
 export function Viewer({ docId }: { docId: string }) {
   const document = useQuery(documentQuery(docId));
   const pagesRead = useQuery(pagesQuery(docId));
+  if (document.error instanceof ApiError && document.error.status === 404) return <Missing />;
   return (
     <Loaded query={document}>
       {(doc) => (
