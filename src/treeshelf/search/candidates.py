@@ -15,7 +15,6 @@ class Candidate:
     def __init__(self, row: PassageText, document: Entry) -> None:
         self.row, self.document = row, document
         self.place = document.library_path, row.doc_id, row.position  # breaks ties
-        self.section = row.doc_id, *row.path
         self.language, self.headings, self.body = passage_terms(row.path, row.lead, row.text)
         self.question = ""  # the wording of the query that it was weighed against
         self.keyword = 0.0

@@ -1,15 +1,14 @@
 """From a query to candidates in their final order."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
-
-import numpy as np
+from operator import itemgetter
 
 from treeshelf.core.errors import ModelError
 from treeshelf.core.languages import OTHER
 from treeshelf.core.models import Reranker, Titled
 from treeshelf.core.text import count_tokens
-from treeshelf.index.packing import unit
 from treeshelf.index.scope import Scope
 from treeshelf.index.wording import for_model
 from treeshelf.search import evidence
@@ -25,7 +24,6 @@ _OFFERED_WHERE_NAMED = 60
 _RERANKED = 10
 _LEAST_RERANKED = 5
 _RERANKED_TOKENS = 2_400  # what two slow cores read in a quarter of a second
-_FEEDBACK_HITS = 3
 _DIRECT_HITS = 3  # that stand before any second hop
 _HOP_ODDS = -0.5  # at most
 # For passages that have no word of the query. Unless one is convincing, the query is nonsense.
@@ -45,7 +43,6 @@ def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
     if not any(c.matched or (c.vector or 0) >= _CONVINCING_VECTOR for c in candidates):
         return []
     candidates = list(filter(_is_related, candidates))
-    _add_feedback(candidates)
     _add_surroundings(candidates)
     reranker = pool.means.reranker
     if reranker and reranker.english_only and query.language == OTHER:
@@ -87,30 +84,17 @@ def _favour_named(
     return candidates
 
 
-def _add_feedback(candidates: Sequence[Candidate]) -> None:
-    """Passages gain or lose by how like the best few they are."""
-    read = sorted(candidates, key=lambda candidate: (-candidate.evidence, candidate.place))
-    vectors = {
-        c: c.vectors.sum(axis=0) for c in read if c.vector is not None and c.vectors is not None
-    }
-    if len(vectors) > _FEEDBACK_HITS:
-        matrix = unit(np.stack(list(vectors.values())))
-        likeness = matrix @ unit(matrix[:_FEEDBACK_HITS].sum(axis=0))
-        likeness -= likeness[:_FEEDBACK_HITS].mean()
-        for candidate, like in zip(vectors, likeness.tolist(), strict=True):
-            candidate.evidence += evidence.FEEDBACK * like
-
-
 def _add_surroundings(candidates: Sequence[Candidate]) -> None:
     """A passage gains nothing by good company, which would inflate its score, but loses by poor."""
-    documents: dict[str, float] = {}
-    sections: dict[tuple[str, ...], float] = {}
-    for candidate in sorted(candidates, key=lambda candidate: candidate.evidence):
-        documents[candidate.row.doc_id] = sections[candidate.section] = candidate.evidence
+    places = {(c.row.doc_id, c.row.position): c.evidence for c in candidates}
+    documents = {doc_id: own for (doc_id, _), own in sorted(places.items(), key=itemgetter(1))}
     best = max(documents.values())
     for candidate in candidates:
-        candidate.evidence -= evidence.DOCUMENT * (best - documents[candidate.row.doc_id])
-        candidate.evidence -= evidence.SECTION * (best - sections[candidate.section])
+        doc_id, at = candidate.row.doc_id, candidate.row.position
+        # A heading has a position too, so neighbours are always of one section.
+        near = max(places.get((doc_id, at + step), -math.inf) for step in (-1, 0, 1))
+        candidate.evidence -= evidence.DOCUMENT * (best - documents[doc_id])
+        candidate.evidence -= evidence.NEIGHBOURS * (best - near)
 
 
 def _rerank(
