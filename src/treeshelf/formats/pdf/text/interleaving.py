@@ -14,6 +14,7 @@ from treeshelf.formats.pdf.text.rows import LOOSE_GAP, WORD_GAP
 from treeshelf.formats.pdf.text.spelling import Glyph
 
 KERNING = 0.15  # ems by which neighbouring letters may overlap
+SAME_BASELINE = 0.3  # points
 MAX_PIECES = 40  # on one baseline
 
 
@@ -33,8 +34,11 @@ def interleave(lines: list[Line], glyphs_of: Callable[[Line], list[Glyph]]) -> l
 def _touching(lines: list[Line]) -> Iterator[list[Line]]:
     """Runs of pieces of one size on one baseline, no more than a space apart."""
     by_baseline: defaultdict[tuple[float, float], list[Line]] = defaultdict(list)
-    for line in lines:
-        by_baseline[line.bottom // 0.5, line.style.size].append(line)
+    baseline = float("-inf")
+    for line in sorted(lines, key=attrgetter("bottom")):
+        if line.bottom > baseline + SAME_BASELINE:
+            baseline = line.bottom
+        by_baseline[baseline, line.style.size].append(line)
     for (_, size), row in by_baseline.items():
         if not 1 < len(row) <= MAX_PIECES:
             continue
