@@ -62,11 +62,13 @@ def _unlock(document: pymupdf.Document, request: ReadRequest) -> None:
         return
     if not request.password:
         raise UnreadableError(
-            f"{request.filename} is protected by a password. Add it again with --password."
+            f"{request.filename} is protected by a password. "
+            "Add it again with its password (--password)."
         )
     if not document.authenticate(request.password):
         raise UnreadableError(
-            f"The password for {request.filename} is wrong. Add it again with the right --password."
+            f"The password for {request.filename} is wrong. "
+            "Add it again with the right one (--password)."
         )
 
 
