@@ -1,5 +1,7 @@
+const NUMBER = new Intl.NumberFormat();
+
 export const count = (n: number, noun: string, plural = `${noun}s`) =>
-  `${n.toLocaleString()} ${n === 1 ? noun : plural}`;
+  `${NUMBER.format(n)} ${n === 1 ? noun : plural}`;
 
 export const percent = (share: number) => `${Math.round(share * 100)}%`;
 

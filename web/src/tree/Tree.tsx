@@ -1,28 +1,28 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { SearchX } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import type { Doc } from "../api/types";
+import { useMayWrite } from "../app/access";
 import { narrow } from "../app/navigation";
 import { openMenu } from "../ui/menu";
 import { Empty, Loading } from "../ui/states";
-import { mediaStore } from "../ui/store";
+import { useSteady } from "../ui/useSteady";
 import { actionsOf, jumpTo } from "./commands";
 import { onTreeKey } from "./keys";
 import type { Row } from "./rows";
 import { keepOpen, reading, sought } from "./state";
-import { rowId, TreeRow } from "./TreeRow";
+import { ROW_PX, rowId, TreeRow } from "./TreeRow";
 import { useDragging } from "./useDragging";
 import { useRows } from "./useRows";
 import { useSeeking } from "./useSeeking";
-
-const ROW_PX = mediaStore("(pointer: coarse)").get() ? 40 : 28;
 
 /** Only the rows in view are drawn. The tree keeps the focus and names its active row. */
 export function Tree({ documents, active }: { documents: Doc[]; active: Set<string> }) {
   const { rows, toggle, text, busy, remark } = useRows(documents);
   const tree = useRef<HTMLDivElement>(null);
   const [focus, setFocus] = useState({ key: "", index: 0 });
-  const indexOf = (key?: string | null) => rows.findIndex((row) => row.item.key === key);
+  const indexes = useMemo(() => new Map(rows.map((row, index) => [row.item.key, index])), [rows]);
+  const indexOf = (key?: string | null) => indexes.get(key ?? "") ?? -1;
   // When the active row goes, the one that takes its place is active.
   const found = indexOf(focus.key);
   const at = found < 0 ? Math.min(focus.index, rows.length - 1) : found;
@@ -48,7 +48,8 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
     list.scrollToIndex(index, { align });
   }
   function choose(row: Row) {
-    const { kind, children } = row.item;
+    const { key, kind, children } = row.item;
+    setFocus({ key, index: indexOf(key) });
     const isFold = kind === "folder" || kind === "passages";
     const opens = kind === "document" && !row.open && !narrow.get();
     if (children && (isFold || opens)) toggle(row);
@@ -56,7 +57,7 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
   }
   function showMenu(row: Row, where?: Parameters<typeof openMenu>[1]) {
     tree.current?.focus();
-    setFocus({ key: row.item.key, index: rows.indexOf(row) });
+    setFocus({ key: row.item.key, index: indexOf(row.item.key) });
     openMenu(actionsOf(row), where ?? (document.getElementById(rowId(row)) as Element));
   }
 
@@ -75,7 +76,14 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
     if (text) tree.current?.scrollTo({ top: 0 });
     else sought.update((asked) => asked ?? reading.get());
   }, [text, isEmpty]);
-  const dragging = useDragging();
+  const writes = useMayWrite();
+  const { over, dragging } = useDragging();
+  const handlers = {
+    dragging,
+    onChoose: useSteady(choose),
+    onOpenOrClose: useSteady(toggle),
+    onMenu: useSteady(showMenu),
+  };
 
   return (
     <>
@@ -104,18 +112,10 @@ export function Tree({ documents, active }: { documents: Doc[]; active: Set<stri
                 focused={index === at}
                 active={active}
                 filter={text}
-                style={{ top: start, height: ROW_PX }}
-                onOpenOrClose={() => toggle(row)}
-                onMenu={(button) => showMenu(row, button)}
-                onClick={() => {
-                  setFocus({ key: row.item.key, index });
-                  choose(row);
-                }}
-                onContextMenu={(event) => {
-                  event.preventDefault();
-                  showMenu(row, { x: event.clientX, y: event.clientY });
-                }}
-                {...dragging(row)}
+                writes={writes}
+                top={start}
+                dropZone={over?.key === row.item.key ? over.zone : undefined}
+                {...handlers}
               />
             );
           })}

@@ -6,9 +6,8 @@ import {
   type LucideIcon,
   Trash,
 } from "lucide-react";
-import type { ComponentProps, MouseEvent } from "react";
+import { type ComponentProps, type MouseEvent, memo } from "react";
 import { type Doc, isImporting } from "../api/types";
-import { mayWrite } from "../app/access";
 import { FormatIcon } from "../library/FormatIcon";
 import { count } from "../text/format";
 import { Marked } from "../text/Marked";
@@ -16,18 +15,25 @@ import { quoteSpan } from "../text/spans";
 import { Spinner } from "../ui/states";
 import { attempt } from "../ui/toasts";
 import { documentsOf, remove, toggleActive } from "./commands";
+import type { Zone } from "./moves";
 import type { Row } from "./rows";
 
-type Props = ComponentProps<"div"> & {
+type Props = {
   row: Row;
+  top: number;
   current: boolean;
   focused: boolean;
   active: Set<string>;
   filter: string;
-  onOpenOrClose: () => void;
-  onMenu: (at: Element) => void;
+  writes: boolean;
+  dropZone?: Zone;
+  dragging: (row: Row) => ComponentProps<"div">;
+  onChoose: (row: Row) => void;
+  onOpenOrClose: (row: Row) => void;
+  onMenu: (row: Row, at: Element | { x: number; y: number }) => void;
 };
 
+export const ROW_PX = matchMedia("(pointer: coarse)").matches ? 40 : 28;
 const INDENT_PX = 12;
 const DEEPEST_INDENT = 12;
 const LABELS = {
@@ -77,8 +83,9 @@ function RowButton(props: { label: string; icon: LucideIcon; run: (at: Element) 
   );
 }
 
-export function TreeRow(props: Props) {
-  const { row, current, focused, active, filter, onOpenOrClose, onMenu, ...rest } = props;
+/** Memoised, so that scrolling draws only the rows that come into view. */
+export const TreeRow = memo(function TreeRow(props: Props) {
+  const { row, current, focused, active, filter, writes, onOpenOrClose, onMenu } = props;
   const { item } = row;
   const documents = documentsOf(item);
   const doc = item.kind === "document" ? item.doc : undefined;
@@ -88,10 +95,10 @@ export function TreeRow(props: Props) {
   const figure = doc ? doc.chunk_count : documents.length;
   const match = quoteSpan(item.label, filter);
   const indent = Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX;
-  const hasTools = documents.length > 0 || (!!item.node && mayWrite());
+  const hasTools = documents.length > 0 || (!!item.node && writes);
 
   return (
-    // biome-ignore lint/a11y/useFocusableInteractive: the tree has the focus and names its active row
+    // biome-ignore lint/a11y: the tree has the focus, takes the keys and names its active row
     <div
       id={rowId(row)}
       role="treeitem"
@@ -105,8 +112,14 @@ export function TreeRow(props: Props) {
       data-focused={focused || undefined}
       title={doc ? `${item.label}\n${doc.filename}\n${about}` : item.label}
       className={`group absolute inset-x-1.5 flex cursor-pointer items-center gap-1.5 rounded-md pr-1.5 -outline-offset-2 outline-accent select-none data-focused:group-focus-visible/tree:outline-2 data-[drop=after]:shadow-[inset_0_-2px_var(--color-accent)] data-[drop=before]:shadow-[inset_0_2px_var(--color-accent)] data-[drop=inside]:outline-2 ${current ? "bg-tint text-accent" : "hover:bg-ink/5"}`}
-      {...rest}
-      style={{ ...rest.style, paddingLeft: indent }}
+      style={{ top: props.top, height: ROW_PX, paddingLeft: indent }}
+      data-drop={props.dropZone}
+      onClick={() => props.onChoose(row)}
+      onContextMenu={(event) => {
+        event.preventDefault();
+        onMenu(row, { x: event.clientX, y: event.clientY });
+      }}
+      {...props.dragging(row)}
     >
       <span className="indent-guides" style={{ width: indent, backgroundSize: INDENT_PX }} />
       <span
@@ -115,7 +128,7 @@ export function TreeRow(props: Props) {
         onClick={(event) => {
           if (!item.children) return;
           event.stopPropagation();
-          onOpenOrClose();
+          onOpenOrClose(row);
         }}
       >
         {item.children && <ChevronRight className={`size-3.5 ${row.open ? "rotate-90" : ""}`} />}
@@ -132,12 +145,12 @@ export function TreeRow(props: Props) {
       )}
       {hasTools && (
         <span className="hidden group-hover:flex pointer-coarse:flex">
-          {doc && mayWrite() && (
+          {doc && writes && (
             <span className="pointer-coarse:hidden">
               <RowButton label="Delete" icon={Trash} run={() => remove(item)} />
             </span>
           )}
-          <RowButton label="Actions" icon={Ellipsis} run={onMenu} />
+          <RowButton label="Actions" icon={Ellipsis} run={(button) => onMenu(row, button)} />
         </span>
       )}
       {documents.length > 0 && (
@@ -157,4 +170,4 @@ export function TreeRow(props: Props) {
       )}
     </div>
   );
-}
+});
