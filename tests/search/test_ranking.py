@@ -3,6 +3,8 @@
 import pytest
 from support.pdfs import prose
 
+from treeshelf.search.query import parse
+
 ANSWERED = {
     "At what pressure does the safety valve open?": "Pressure",
     "How long should the bread be in the oven?": "Baking",
@@ -59,6 +61,47 @@ def test_titles_find_the_passages_under_them(library, household):
 
 
 @pytest.mark.sqlite_only
+def test_a_good_hit_draws_up_its_document_and_most_of_all_its_neighbour(library, shelve):
+    library.configure(passage_tokens=32)
+    sluice = "The sluice is shut at night, and is opened again by the keeper at {} sharp."
+    best = "The sluice at the mill is raised by a winch that two people turn slowly by hand."
+    shelve(
+        {
+            "a.md": sluice.format(7),
+            "b.md": f"# East\n\n{sluice.format(8)}\n\n# West\n\n{best}\n\n{sluice.format(9)}",
+        }
+    )
+
+    hits = library.search("sluice mill winch", mode="text")
+
+    assert [hit.text for hit in hits] == [best, *map(sluice.format, (9, 8, 7))]
+
+
+@pytest.mark.sqlite_only
+def test_part_of_a_compound_counts_in_german(library, shelve):
+    texts = [f"Der Rat ist mit dem {word} nicht zufrieden." for word in ("Wetter", "Gesetzentwurf")]
+    shelve({"1.md": texts[0], "2.md": texts[1]})
+    assert [hit.text for hit in library.search("Rat Entwurf", mode="text")] == texts[::-1]
+
+
+@pytest.mark.sqlite_only
+def test_a_query_with_a_figure_favours_a_table(library, shelve):
+    table = "| Crop | Year |\n|---|---|\n| Barley | 2020 |"
+    _, tabled = shelve({"1.md": "Barley, 2020.", "2.md": table})
+    assert library.search("barley 2020", mode="text")[0].doc_id == tabled.id
+    assert library.search("barley", mode="text")[0].doc_id != tabled.id
+
+
+@pytest.mark.sqlite_only
+def test_fewer_passages_are_reranked_if_they_are_long(library, shelve):
+    parts = (f"# {n}\n\nThe winch. {prose(n, 19)}" for n in range(10))
+    shelve({"long.md": "\n\n".join(parts)}, passage_tokens=500)
+    hits = library.search("winch", mode="text", rerank=True, top_k=10)
+    assert len(hits) == 10
+    assert 5 <= sum(hit.rerank_score is not None for hit in hits) < 10
+
+
+@pytest.mark.sqlite_only
 def test_a_section_that_the_query_names_beats_a_mention(library, shelve):
     text = "# Club\n\n## Notes\n\nSee the opening hours.\n\n## Opening hours\n\nNine to five."
     shelve({"club.md": text})
@@ -100,7 +143,7 @@ def test_a_second_hop_follows_a_name_from_the_first_hit(library, shelve):
     shelve(
         {
             "novel.md": "# Salt Harvest\n\nSalt Harvest is a novel by Imke Varga.",
-            "writer.md": "# Imke Varga\n\nImke Varga grew up in Tromsdal, where she was born.",
+            "writer.md": "# Imke Varga\n\nImke Varga is a writer and a native of Tromsdal.",
             **{
                 f"{town}.md": f"# {town}\n\nThe author of a novel was born in the town of {town}."
                 for town in towns
@@ -127,3 +170,18 @@ def test_near_duplicates_are_folded_but_not_those_with_other_figures(library, sh
         original.id: [library.passages(copy.id)[0].chunk_id],
         other.id: [],
     }
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("The valve opens at a high pressure.", True),
+        ("Dogs need an injection every other year", True),
+        ("does the valve open at a high pressure", False),
+        ("The valve opens at a high pressure?", False),
+        ("Tell me how the safety valve opens.", False),
+        ("safety valve pressure", False),
+    ],
+)
+def test_statements_are_told_from_questions_and_keywords(query, expected):
+    assert parse(query).is_statement is expected

@@ -20,10 +20,11 @@ NEIGHBOURS = 0.2  # the same for the best of itself and the passages beside it
 OUTER_PASSAGE = -0.5  # in a reranked search of one document
 OTHER_DOCUMENT = -0.8  # than the one that the query names
 RERANK = 0.08  # for each unit of its log-odds
+RERANK_OF_STATEMENT = 0.03  # rerankers learn from questions
 
 # Slope and intercept, from evidence to log-odds.
-_UNREAD = 5.0, -5.0
-_RERANKED = 3.0, -3.0
+_USUAL = 4.0, -3.5
+_RERANKED_QUESTION = 2.5, -2.0
 
 
 def usual_vector(keyword: float) -> float:
@@ -47,9 +48,16 @@ def is_outer(candidate: Candidate) -> bool:
     return only_headings_before or row.position == document.chunk_count + document.section_count - 1
 
 
-def odds(evidence: float, rerank: float | None = None) -> float:
-    slope, intercept = _UNREAD if rerank is None else _RERANKED
-    return slope * (evidence + RERANK * (rerank or 0.0)) + intercept
+def odds(evidence: float) -> float:
+    slope, intercept = _USUAL
+    return slope * evidence + intercept
+
+
+def reranked_odds(evidence: float, rerank: float, *, is_statement: bool) -> float:
+    if is_statement:
+        return odds(evidence + RERANK_OF_STATEMENT * rerank)
+    slope, intercept = _RERANKED_QUESTION
+    return slope * (evidence + RERANK * rerank) + intercept
 
 
 def chance(log_odds: float) -> float:

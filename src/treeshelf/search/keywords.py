@@ -27,8 +27,9 @@ class Keywords:
         self, view: KeywordView, words: Sequence[Word], scope: Scope, usual_terms: float
     ) -> None:
         self._view, self._scope, self._usual_terms = view, scope, usual_terms
-        # Where nobody writes a compound as one word, its parts must do.
-        words = [word for word in words if not word.joined or self._holders(word, scope)]
+        # Where nobody writes a compound as one word, its parts must do. Likewise a pair of
+        # characters that nobody writes: it is the end of one word and the start of the next.
+        words = [word for word in words if not word.has_parts or self._holders(word, scope)]
         self._weights = {word: word.weight * self._rarity(word, scope) for word in words}
         self._most = sum(self._weights.values())
         self._terms = cache(lambda language: [word.term(language) for word in self._weights])

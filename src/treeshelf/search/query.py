@@ -12,6 +12,9 @@ from treeshelf.index.terms import compounds, terms
 # A quote that follows a figure or a letter opens nothing: 12" is a length.
 _QUOTED = re.compile(r'(?<![0-9A-Za-z])["“„«「]([^"“”„«»「」]+)["”“»」]')
 _PUNCTUATION = "\"'“”„«»‘’()[]{}.,;:!?¿¡"
+_OPENERS = "which|when|where|who|is|are|was|were|do|does|did|can|should|has|have"
+_ASKING = re.compile(rf"\?|\b(?:what|why|how)\b|^\W*(?:{_OPENERS})\b", re.I)
+_LEAST_STATEMENT_WORDS = 6
 _JOINED_WEIGHT = 1.5
 _PART_WEIGHT = 0.6  # of a part of a compound, or one character of several
 
@@ -21,6 +24,10 @@ class Word(NamedTuple):
     weight: float
     unspaced: bool = False
     joined: bool = False  # it is the parts before it, run together
+
+    @property
+    def has_parts(self) -> bool:
+        return self.joined or (self.unspaced and len(self.text) > 1)
 
     def term(self, language: str) -> str:
         return self.text if self.unspaced else stem(self.text, language)
@@ -36,6 +43,11 @@ class Query:
     words: list[Word]  # in the order typed, without function words if there are others
     quoted: list[str]
     has_subject: bool  # it is more than function words
+
+    @property
+    def is_statement(self) -> bool:
+        """A sentence, as opposed to a question or a few keywords."""
+        return len(self.text.split()) >= _LEAST_STATEMENT_WORDS and not _ASKING.search(self.text)
 
     def phrases(self, languages: Iterable[str]) -> list[list[Phrase]]:
         """Each quoted phrase in its possible stemmings."""

@@ -23,7 +23,7 @@ _OFFERED = 30  # by each index
 _OFFERED_WHERE_NAMED = 60
 _RERANKED = 10
 _LEAST_RERANKED = 5
-_RERANKED_TOKENS = 2_400  # what two slow cores read in a quarter of a second
+_RERANKED_TOKENS = 2_200  # what two slow cores read in a quarter of a second
 _DIRECT_HITS = 3  # that stand before any second hop
 _HOP_ODDS = -0.5  # at most
 # For passages that have no word of the query. Unless one is convincing, the query is nonsense.
@@ -57,7 +57,8 @@ def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
             ranked = _rerank(reranker, ranked, query, titled=len(scope.doc_ids) > 1)
         except ModelError as error:
             pool.means.without_reranker(error)
-        if not naming and pool.means.mode == "hybrid" and len(scope.doc_ids) > 1:
+        may_span = len(scope.doc_ids) > 1 and not (naming or query.is_statement)
+        if may_span and pool.means.mode == "hybrid":
             ranked = _add_hops(pool, probe, query, scope, ranked)
     return ranked[:top_k]
 
@@ -118,7 +119,9 @@ def _rerank(
     worst = min(candidate.rerank or 0.0 for candidate in head)  # stands in for the unread
     for candidate in readable:
         log_odds = worst if candidate.rerank is None else candidate.rerank
-        candidate.odds = evidence.odds(candidate.evidence, log_odds)
+        candidate.odds = evidence.reranked_odds(
+            candidate.evidence, log_odds, is_statement=query.is_statement
+        )
     convincing = any((candidate.rerank or 0.0) >= _CONVINCING_RERANK for candidate in head)
     return best_first(ranked) if convincing or any(c.matched for c in ranked) else []
 
