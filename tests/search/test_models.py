@@ -62,7 +62,8 @@ def test_english_models_leave_other_languages_to_their_keywords(library, shelve)
     for query in ["烤面包", "Wer hat den Welpen beim Tierarzt geimpft?"]:
         hybrid, text = (library.search(query, mode=mode) for mode in ("hybrid", "text"))
         assert len(text) == 2
-        assert [(hit.text, hit.score) for hit in hybrid] == [(hit.text, hit.score) for hit in text]
+        assert [hit.text for hit in hybrid] == [hit.text for hit in text]
+        assert {(hit.vector_score, hit.rerank_score) for hit in hybrid} == {(None, None)}
 
 
 def test_the_end_of_a_long_passage_is_embedded(library, shelve):
