@@ -2,11 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
 
 from treeshelf.core.languages import ENGLISH
-from treeshelf.core.models import Floats
-from treeshelf.index.packing import unit, unpack
 from treeshelf.index.wording import passage_terms
 from treeshelf.store.feed import Entry, PassageText
 
@@ -16,6 +13,8 @@ class Candidate:
         self.row, self.document = row, document
         self.place = document.library_path, row.doc_id, row.position  # breaks ties
         self.language, self.headings, self.body = passage_terms(row.path, row.lead, row.text)
+        self.body_counts = Counter(self.body.all())
+        self.heading_terms = {term for heading in self.headings for term in heading.all()}
         self.question = ""  # the wording of the query that it was weighed against
         self.keyword = 0.0
         self.fragments = 0.0
@@ -26,19 +25,6 @@ class Candidate:
         self.reasons: list[str] = []
         self.duplicates: list[Candidate] = []
         self.matched: set[str] = set()  # terms
-
-    @cached_property
-    def body_counts(self) -> Counter[str]:
-        return Counter(self.body.all())
-
-    @cached_property
-    def heading_terms(self) -> set[str]:
-        return {term for heading in self.headings for term in heading.all()}
-
-    @cached_property
-    def vectors(self) -> "Floats | None":
-        """Of unit length, one for each window."""
-        return unit(unpack(self.row.vectors)) if self.row.vectors else None
 
     def is_readable(self, *, english_only: bool) -> bool:
         return not english_only or self.language == ENGLISH

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from treeshelf.core.documents import Passage
 from treeshelf.core.hits import Hit, SearchMode
-from treeshelf.index.terms import COMPOUND, terms
+from treeshelf.index.terms import COMPOUND, terms, words_with
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.evidence import chance
 
@@ -36,9 +36,7 @@ def _spellings(candidate: Candidate, text: str) -> list[str]:
     """The matched words as `text` spells them, so that a viewer can mark them."""
     matched, language = candidate.matched, candidate.language
     found: dict[str, str] = {}
-    for spaced in dict.fromkeys(text.split()):
-        if matched.isdisjoint(terms(spaced, language).all()):
-            continue
+    for spaced in words_with(matched, text, language):
         for word in COMPOUND.finditer(spaced):
             if word["unspaced"]:
                 found.update((run, run) for run in _matched_runs(word[0], matched))

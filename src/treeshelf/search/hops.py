@@ -54,7 +54,8 @@ def _steps(
         return
     probe, total = Probe(pool, rest, scope), pool.view.count(None, scope) + 1
     offered = probe.keywords.offer(_OFFERED + min(seed.document.chunk_count, 8), [list(names)])
-    for candidate in pool.load(offered):
+    vectors = probe.vectors(candidates := pool.load(offered))
+    for candidate in candidates:
         if candidate.row.doc_id == seed.row.doc_id:
             continue
         title, links = f" {candidate.headings[0].in_order} ", []
@@ -65,7 +66,7 @@ def _steps(
                 links.append((rarity * (1 + _TITLE_WEIGHT * (run in title)), name))
         if links:
             link, name = max(links)
-            fit = probe.keywords.bm25(candidate) + _VECTOR_WEIGHT * (probe.vector(candidate) or 0.0)
+            fit = probe.keywords.bm25(candidate) + _VECTOR_WEIGHT * vectors.get(candidate, 0.0)
             yield candidate, link + fit, name
 
 

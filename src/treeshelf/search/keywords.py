@@ -49,8 +49,8 @@ class Keywords:
         return self._view.best(weighted, required, self._scope, limit)
 
     def matches(self, candidate: Candidate) -> set[str]:
-        held = candidate.body_counts.keys() | candidate.heading_terms
-        return held.intersection(self._terms(candidate.language))
+        counts, headings = candidate.body_counts, candidate.heading_terms
+        return {t for t in self._terms(candidate.language) if t in counts or t in headings}
 
     def bm25(self, candidate: Candidate) -> float:
         counts, headings = candidate.body_counts, candidate.heading_terms

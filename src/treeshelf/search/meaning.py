@@ -1,11 +1,14 @@
 """Vector evidence, on a scale that is the same for every model."""
 
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import accumulate
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from treeshelf.core.models import Embedder, Titled
-from treeshelf.index.packing import unit
+from treeshelf.index.packing import unit, unpack
 from treeshelf.index.scope import Scope
 from treeshelf.index.vectors import VectorIndex
 from treeshelf.search.candidates import Candidate
@@ -21,6 +24,7 @@ _PROBES = {
 }
 _LEAST_RANGE = 0.05
 _scales: WeakKeyDictionary[Embedder, tuple[float, float]] = WeakKeyDictionary()
+_scanners = ThreadPoolExecutor(thread_name_prefix="treeshelf-scan")
 
 
 class Meaning:
@@ -33,14 +37,19 @@ class Meaning:
         self._floor, self._range = _scales[embedder]
         self.vector = unit(embedder.embed_query(text))
 
-    def offer(self, scope: Scope, limit: int) -> list[int]:
-        return self._index.nearest(self.vector, scope, limit)
+    def offer(self, scope: Scope, limit: int) -> "Future[list[int]]":
+        """The scan needs no interpreter, so it runs while the keywords are worked on."""
+        return _scanners.submit(self._index.nearest, self.vector, scope, limit)
 
-    def score(self, candidate: Candidate) -> float | None:
-        if candidate.vectors is None:
-            return None
-        cosine = float((candidate.vectors @ self.vector).max())
-        return (cosine - self._floor) / self._range
+    def scores(self, candidates: Iterable[Candidate]) -> dict[Candidate, float]:
+        """Of each one's closest window. Those that have no vectors are left out."""
+        windows = {c: unpack(c.row.vectors) for c in candidates if c.row.vectors}
+        if not windows:
+            return {}
+        cosines = (unit(np.concatenate(list(windows.values()))) * self.vector).sum(axis=1)
+        *starts, _ = accumulate(map(len, windows.values()), initial=0)
+        closest = (np.maximum.reduceat(cosines, starts) - self._floor) / self._range
+        return dict(zip(windows, closest.tolist(), strict=True))
 
 
 def _scale(embedder: Embedder) -> tuple[float, float]:

@@ -63,32 +63,28 @@ class Probe:
 
     def gather(self, limit: int) -> list[Candidate]:
         """Quoted phrases are required, except by a hybrid search where no passage has them."""
-        row_ids: list[int] = []
         phrases = self._query.phrases(self._pool.view.languages)
         if phrases and not self._by_meaning_alone:
             row_ids = self.keywords.offer(limit, phrases)
             if row_ids or self._pool.means.mode == "text":
                 return self._pool.load(row_ids)
-        if not self._by_meaning_alone:
-            row_ids += self.keywords.offer(limit)
-        if self._meaning:
-            row_ids += self._meaning.offer(self._scope, limit)
-        return self._pool.load(row_ids)
+        nearest = self._meaning.offer(self._scope, limit) if self._meaning else None
+        found = [] if self._by_meaning_alone else self._pool.load(self.keywords.offer(limit))
+        return list(dict.fromkeys(found + self._pool.load(nearest.result()))) if nearest else found
 
-    def vector(self, candidate: Candidate) -> float | None:
-        """None for a passage that has no vectors, or that the model cannot read."""
-        if self._meaning and candidate.is_readable(english_only=self._english_only):
-            return self._meaning.score(candidate)
-        return None
+    def vectors(self, candidates: Iterable[Candidate]) -> dict[Candidate, float]:
+        """Without the passages that have no vectors, or that the model cannot read."""
+        readable = (c for c in candidates if c.is_readable(english_only=self._english_only))
+        return self._meaning.scores(readable) if self._meaning else {}
 
     def weigh(self, candidates: Sequence[Candidate]) -> None:
         keywords = self.keywords
         asks_for_figures = any(character.isdigit() for character in self._query.text)
-        fragments = keywords.fragments(candidates)
+        fragments, vectors = keywords.fragments(candidates), self.vectors(candidates)
         for candidate in candidates:
             candidate.question = self._query.text
             candidate.matched |= keywords.matches(candidate)
-            candidate.vector = vector = self.vector(candidate)
+            candidate.vector = vector = vectors.get(candidate)
             if self._by_meaning_alone:
                 candidate.evidence = 2 * evidence.VECTOR * (vector or 0.0)
                 continue

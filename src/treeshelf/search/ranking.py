@@ -23,7 +23,8 @@ _OFFERED = 30  # by each index
 _OFFERED_WHERE_NAMED = 60
 _RERANKED = 10
 _LEAST_RERANKED = 5
-_RERANKED_TOKENS = 2_200  # what two slow cores read in a quarter of a second
+_RERANKED_TOKENS = 1_800  # what two slow cores read in a quarter of a second
+_RERANKED_TOKENS_IN_ONE_DOCUMENT = 2_200  # where the rest of a search takes less time
 _DIRECT_HITS = 3  # that stand before any second hop
 _HOP_ODDS = -0.5  # at most
 # For passages that have no word of the query. Unless one is convincing, the query is nonsense.
@@ -54,7 +55,7 @@ def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
     ranked = fold(best_first(candidates), max(top_k, _RERANKED))
     if reranker and ranked:
         try:
-            ranked = _rerank(reranker, ranked, query, titled=len(scope.doc_ids) > 1)
+            ranked = _rerank(reranker, ranked, query, several_documents=len(scope.doc_ids) > 1)
         except ModelError as error:
             pool.means.without_reranker(error)
         may_span = len(scope.doc_ids) > 1 and not (naming or query.is_statement)
@@ -99,17 +100,21 @@ def _add_surroundings(candidates: Sequence[Candidate]) -> None:
 
 
 def _rerank(
-    reranker: Reranker, ranked: list[Candidate], query: Query, *, titled: bool
+    reranker: Reranker, ranked: list[Candidate], query: Query, *, several_documents: bool
 ) -> list[Candidate]:
     readable = [c for c in ranked if c.is_readable(english_only=reranker.english_only)]
     texts = {
         c: for_model(
-            c.row.path, c.row.lead, c.row.text, with_title=titled and c.question == query.text
+            c.row.path,
+            c.row.lead,
+            c.row.text,
+            with_title=several_documents and c.question == query.text,
         )
         for c in ranked[:_RERANKED]
         if c in readable
     }
-    if not (head := _affordable(texts)):
+    budget = _RERANKED_TOKENS if several_documents else _RERANKED_TOKENS_IN_ONE_DOCUMENT
+    if not (head := _affordable(texts, budget)):
         return ranked
     for question in {candidate.question for candidate in head}:
         same = [candidate for candidate in head if candidate.question == question]
@@ -126,10 +131,10 @@ def _rerank(
     return best_first(ranked) if convincing or any(c.matched for c in ranked) else []
 
 
-def _affordable(texts: dict[Candidate, Titled]) -> list[Candidate]:
+def _affordable(texts: dict[Candidate, Titled], budget: int) -> list[Candidate]:
     """The time that reranking takes goes by tokens, so fewer are read if they are long."""
     sizes = (count_tokens(" ".join([c.question, *text])) for c, text in texts.items())
-    fitting = sum(total <= _RERANKED_TOKENS for total in accumulate(sizes))
+    fitting = sum(total <= budget for total in accumulate(sizes))
     return list(texts)[: max(fitting, _LEAST_RERANKED)]
 
 

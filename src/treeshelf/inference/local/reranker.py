@@ -25,7 +25,10 @@ class LocalReranker:
             windows = encoder.windows(passage, room)
             return max(self._log_odds(part, window) for part in parts for window in windows)
 
-        return list(encoder.pool.map(best, passages))
+        # The longest first, so that the cores finish together.
+        queue = sorted(set(passages), key=lambda passage: -len(passage.text))
+        scores = dict(zip(queue, encoder.pool.map(best, queue), strict=True))
+        return [scores[passage] for passage in passages]
 
     def _log_odds(self, query: str, text: str) -> float:
         logits = self._encoder.run((query, text)).ravel()
