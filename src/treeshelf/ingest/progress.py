@@ -1,5 +1,6 @@
 """How far a job has come, with its rate and the time left."""
 
+import math
 import threading
 import time
 from collections import OrderedDict, deque
@@ -35,7 +36,10 @@ class _Meter:
         if left_then == left or now == then:
             return None, None
         seconds, weight_done = now - then, max(1, weight_then - weight_left)
-        return (left_then - left) / seconds, seconds * weight_left / weight_done
+        by_weight = seconds * weight_left / weight_done
+        by_count = seconds * left / (left_then - left)
+        # A file costs something whatever its size, so bytes alone overrate what follows small ones.
+        return (left_then - left) / seconds, math.sqrt(by_weight * by_count)
 
 
 class Progress:
