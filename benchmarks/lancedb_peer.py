@@ -8,26 +8,30 @@ from pathlib import Path
 import lancedb
 import numpy as np
 import pyarrow as pa
+from lancedb.index import FTS, IvfPq
 
 
-def main(scratch: Path) -> None:
-    given = json.loads((scratch / "texts.json").read_text())
-    vectors = np.load(scratch / "vectors.npz")
-    matrix = vectors["passages"]
-    column = pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
-    rows = pa.table(given["rows"] | {"vector": column})
-    table = lancedb.connect(scratch / "lancedb").create_table("passages", rows)
-    table.create_index(metric="cosine")
-    table.create_fts_index("text")
+def fill(folder: Path) -> None:
+    matrix, rows = np.load(folder / "vectors.npy"), json.loads((folder / "rows.json").read_text())
+    vectors = pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+    database = lancedb.connect(folder / "lancedb")
+    table = database.create_table("passages", pa.table(rows | {"vector": vectors}))
+    table.create_index("vector", config=IvfPq(distance_type="cosine"))
+    table.create_index("text", config=FTS())
+
+
+def search(folder: Path) -> None:
+    table, given = lancedb.connect(folder / "lancedb").open_table("passages"), json.load(sys.stdin)
+    assert len(table.list_indices()) == 2
     seconds, found = [], []
-    for text, vector in zip(given["queries"], vectors["queries"], strict=True):
+    for text, vector in zip(given["texts"], np.array(given["vectors"], np.float32), strict=True):
         started = time.perf_counter()
-        search = table.search(query_type="hybrid").vector(vector).text(text)
-        hits = search.distance_type("cosine").select(["id", "text"]).limit(given["hits"]).to_list()
+        query = table.search(query_type="hybrid").vector(vector).text(text)
+        hits = query.distance_type("cosine").select(["id", "text"]).limit(given["hits"]).to_list()
         seconds.append(time.perf_counter() - started)
         found.append([hit["id"] for hit in hits])
     print(json.dumps({"seconds": seconds, "found": found}))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    {"fill": fill, "search": search}[sys.argv[1]](Path(sys.argv[2]))

@@ -1,13 +1,13 @@
 """Keyword search beside SQLite FTS5, and hybrid search without rerank beside LanceDB.
 
 Each side gives ten whole passages for the same queries, on a library that synthetic.py grew.
+The peers' tables are made beside it, once.
 """
 
 import argparse
 import json
 import sqlite3
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -18,12 +18,14 @@ from typing import NamedTuple
 import numpy as np
 from synthetic import WordSums, queries, synthetic_vectors
 
-from treeshelf import Library, Passage
+from treeshelf import Library
+from treeshelf.core.english import FUNCTION_WORDS
 from treeshelf.core.models import Titled
 
 HITS = 10
 WARM_UPS = 20
-PEERS = Path(__file__).parents[1] / ".peers/bin/python"
+HERE = Path(__file__).parent
+LANCEDB = [HERE.parent / ".peers/bin/python", HERE / "lancedb_peer.py"]
 
 
 class Run(NamedTuple):
@@ -55,64 +57,60 @@ def treeshelf(library: Library, texts: Sequence[str], mode: str) -> Run:
     return timed(lambda text: [hit.chunk_id for hit in library.search(text, **options)], texts)
 
 
-def fts5(scratch: Path, passages: Sequence[Passage], texts: Sequence[str]) -> Run:
-    with closing(sqlite3.connect(scratch / "fts5.db")) as database:
-        with database:
-            database.execute(
-                "CREATE VIRTUAL TABLE t USING fts5(id UNINDEXED, text, tokenize=porter)"
-            )
-            rows = ((passage.chunk_id, passage.text) for passage in passages)
-            database.executemany("INSERT INTO t VALUES (?, ?)", rows)
-            database.execute("INSERT INTO t (t) VALUES ('optimize')")
+def fill_peers(folder: Path, library: Library, embedder: WordSums) -> None:
+    passages = [each for document in library.documents() for each in library.passages(document.id)]
+    rows = {"id": [p.chunk_id for p in passages], "text": [p.text for p in passages]}
+    folder.mkdir()
+    with closing(sqlite3.connect(folder / "fts5.db")) as database, database:
+        database.execute("CREATE VIRTUAL TABLE t USING fts5(id UNINDEXED, text, tokenize=porter)")
+        database.executemany("INSERT INTO t VALUES (?, ?)", zip(*rows.values(), strict=True))
+        database.execute("INSERT INTO t (t) VALUES ('optimize')")
+    vectors = embedder.embed_passages([Titled("", passage.text) for passage in passages])
+    np.save(folder / "vectors.npy", np.concatenate(vectors))
+    (folder / "rows.json").write_text(json.dumps(rows))
+    subprocess.run([*LANCEDB, "fill", folder], check=True)
+
+
+def fts5(folder: Path, texts: Sequence[str]) -> Run:
+    query = f"SELECT id, text FROM t WHERE t MATCH ? ORDER BY rank LIMIT {HITS}"
+    with closing(sqlite3.connect(folder / "fts5.db")) as database:
 
         def search(text: str) -> list[str]:
             any_word = " OR ".join(f'"{word}"' for word in text.split())
-            query = f"SELECT id, text FROM t WHERE t MATCH ? ORDER BY rank LIMIT {HITS}"
             return [chunk_id for chunk_id, _ in database.execute(query, [any_word])]
 
         return timed(search, texts)
 
 
-def lancedb(
-    scratch: Path, passages: Sequence[Passage], texts: Sequence[str], embedder: WordSums
-) -> Run:
-    vectors = embedder.embed_passages([Titled("", passage.text) for passage in passages])
-    np.savez(
-        scratch / "vectors.npz",
-        passages=np.concatenate(vectors),
-        queries=list(map(embedder.embed_query, texts)),
-    )
-    rows = {"id": [p.chunk_id for p in passages], "text": [p.text for p in passages]}
-    (scratch / "texts.json").write_text(json.dumps({"rows": rows, "queries": texts, "hits": HITS}))
-    peer = Path(__file__).with_name("lancedb_peer.py")
-    return Run(**json.loads(subprocess.check_output([PEERS, peer, scratch])))
+def lancedb(folder: Path, texts: Sequence[str], vectors: list[list[float]]) -> Run:
+    given = json.dumps({"texts": texts, "vectors": vectors, "hits": HITS}).encode()
+    return Run(**json.loads(subprocess.check_output([*LANCEDB, "search", folder], input=given)))
 
 
 def main(location: Path, count: int) -> None:
-    with (
-        synthetic_vectors() as embedder,
-        Library(location) as library,
-        tempfile.TemporaryDirectory() as scratch,
-    ):
+    peers = location.with_name(f"{location.name}-peers")
+    with synthetic_vectors() as embedder, Library(location) as library:
+        if not peers.exists():
+            fill_peers(peers, library, embedder)
         asked = queries(library, count + WARM_UPS)
         texts, wanted = [text for text, _ in asked], [passage.chunk_id for _, passage in asked]
-        for text in texts:
-            embedder.embed_query(text)
-        ours = {mode: treeshelf(library, texts, mode) for mode in ("text", "hybrid")}
-        passages = [each for d in library.documents() for each in library.passages(d.id)]
-        for mode, name, theirs in (
-            ("text", "FTS5", fts5(Path(scratch), passages, texts)),
-            ("hybrid", "LanceDB", lancedb(Path(scratch), passages, texts, embedder)),
+        vectors = [embedder.embed_query(text).tolist() for text in texts]
+        # Treeshelf and LanceDB leave out words such as "the". FTS5 has no such list.
+        bare = [" ".join(w for w in text.split() if w not in FUNCTION_WORDS) for text in texts]
+        print(f"At {library.stats().passages:,} passages:")
+        for mode, theirs in (
+            ("hybrid", {"LanceDB": lancedb(peers, texts, vectors)}),
+            ("text", {"FTS5": fts5(peers, texts), "FTS5 less function words": fts5(peers, bare)}),
         ):
-            theirs.report(name, wanted)
-            ours[mode].report("Treeshelf", wanted)
-            ratio = theirs.p95 / ours[mode].p95
-            print(f"Search, {mode}, {len(passages):,} passages: {ratio:.1f} times as fast")
+            (ours := treeshelf(library, texts, mode)).report(f"Treeshelf, {mode}", wanted)
+            for name, run in theirs.items():
+                run.report(name, wanted)
+                print(f"  Treeshelf is {run.p95 / ours.p95:.1f} times as fast")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path)
-    parser.add_argument("--queries", type=int, default=300)
+    parser.add_argument("--queries", type=int, default=200)
     arguments = parser.parse_args()
     main(arguments.library, arguments.queries)

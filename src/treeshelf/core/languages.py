@@ -57,8 +57,10 @@ def is_common(word: str, language: str) -> bool:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str, language: str) -> str:
-    by_script = (name for first, last, name in _BY_SCRIPT if first <= word[0] <= last)
-    language = next(by_script, ENGLISH if language == OTHER else language)
+    language = ENGLISH if language == OTHER else language
+    if not word.isascii():
+        by_script = (name for first, last, name in _BY_SCRIPT if first <= word[0] <= last)
+        language = next(by_script, language)
     return "".join(_analyzer("stemmer", language).analyze(word)) or word
 
 

@@ -15,7 +15,9 @@ from treeshelf.store import feed
 from treeshelf.store.feed import Marks
 from treeshelf.store.store import Store
 
-_BLOCK_ROWS = 32_768  # the matrix grows by blocks, so it is never copied
+# The matrix grows by blocks, so it is never copied. Unwritten rows take no memory, and a large
+# block is scanned in one call, without waiting for the interpreter in between.
+_BLOCK_ROWS = 262_144
 _ROW = np.dtype([("passage", np.int64), ("document", np.int32), ("scale", np.float32)])
 
 

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 from treeshelf.core.languages import stem
@@ -29,6 +30,8 @@ _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", 
 _SIGNS = re.compile("[™℠¼-¾⅐-⅞]")  # normalising would glue their letters to a word
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _POSSESSIVE = re.compile(r"'s$")
+_AROUND = '.,;:!?"()[]'
+_JOINED = "\0"
 _MOST_CACHED = 60_000
 _LONGEST_CACHED = 40
 
@@ -69,30 +72,50 @@ def compounds(text: str) -> Iterator[Compound]:
 
 
 def terms(text: str, language: str) -> Terms:
-    if not (words := text.split()):
-        return Terms("", "")
-    in_order, joined = zip(*map(_lexicon(language).__getitem__, words), strict=True)
-    return Terms(" ".join(filter(None, in_order)), " ".join(filter(None, joined)))
+    entries = "".join(map(_lexicon(language).__getitem__, text.split()))
+    pieces = entries.split(_JOINED)
+    return Terms("".join(pieces[::2]).rstrip(), " ".join(pieces[1::2]))
 
 
-class _Lexicon(dict[str, tuple[str, str]]):
-    """The terms of each run of characters between spaces. Nearly all have been seen before."""
+def words_with(wanted: set[str], text: str, language: str) -> list[str]:
+    """The distinct runs of characters between spaces that give any of these terms."""
+    words = list(dict.fromkeys(text.split()))
+    entries = map(_lexicon(language).__getitem__, words)
+    lines = "\n".join(entries).replace(_JOINED, " ").split("\n")
+    return list(compress(words, map(wanted.intersection, map(str.split, lines))))
+
+
+class _Lexicon(dict[str, str]):
+    """The terms of each run of characters between spaces. Nearly all have been seen before.
+
+    An entry is one string, so that a whole text is looked up and put together in one pass: each
+    term and a space, then any joined terms between two `_JOINED`.
+    """
 
     def __init__(self, language: str) -> None:
         self._language = language
 
-    def __missing__(self, word: str) -> tuple[str, str]:
-        in_order, joined = [], []
-        for parts, whole, unspaced in compounds(word):
-            in_order += parts if unspaced else [stem(part, self._language) for part in parts]
-            if whole:
-                joined.append(stem(whole, self._language))
-        found = " ".join(in_order), " ".join(joined)
+    def __missing__(self, word: str) -> str:
+        if len(word) > _LONGEST_CACHED:
+            return self._entry(word)
+        bare = word.strip(_AROUND).lower()
+        if word.isascii() and bare.isalpha():  # most words, which need no pattern
+            entry = f"{stem(word, self._language)} " if bare == word else self[bare]
+        else:
+            entry = self._entry(word)
         if len(self) >= _MOST_CACHED:
             self.clear()
-        if len(word) <= _LONGEST_CACHED:
-            self[word] = found
-        return found
+        self[word] = entry
+        return entry
+
+    def _entry(self, word: str) -> str:
+        entry = ""
+        for parts, whole, unspaced in compounds(word):
+            stems = parts if unspaced else [stem(part, self._language) for part in parts]
+            entry += " ".join([*stems, ""])
+            if whole:
+                entry += f"{_JOINED}{stem(whole, self._language)}{_JOINED}"
+        return entry
 
 
 _lexicon = cache(_Lexicon)
