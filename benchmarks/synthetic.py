@@ -21,11 +21,15 @@ import numpy as np
 from treeshelf import Library, Passage
 from treeshelf.core.models import Floats, Titled
 from treeshelf.inference.models import Models
+from treeshelf.search import meaning
 
 PASSAGES_PER_DOCUMENT = 100
 SENTENCES, SENTENCE_WORDS = 6, 20
 QUERY_WORDS = 10
 _DOCUMENTS_AT_ONCE = 200
+# The cosines of unrelated texts, and of a query and its passage. Search finds them out for a real
+# model with questions that share no word with their answers, which sums of words cannot match.
+_SCALE = 0.0, (QUERY_WORDS / (SENTENCES * SENTENCE_WORDS)) ** 0.5
 
 
 class WordSums:
@@ -48,7 +52,10 @@ class WordSums:
 
 @contextmanager
 def synthetic_vectors() -> Iterator[WordSums]:
-    with patch.object(Models, "_load_embedder", return_value=(embedder := WordSums())):
+    with (
+        patch.object(Models, "_load_embedder", return_value=(embedder := WordSums())),
+        patch.object(meaning, "_scale", return_value=_SCALE),
+    ):
         yield embedder
 
 

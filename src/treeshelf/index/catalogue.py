@@ -2,8 +2,9 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from treeshelf.index.names import by_name
 from treeshelf.index.scope import Scope
@@ -14,12 +15,37 @@ from treeshelf.store.feed import Entry, Marks
 LONG_DOCUMENT_PASSAGES = 8
 
 
+class Coverage(NamedTuple):
+    """How far some documents are embedded."""
+
+    passages: int
+    embedded: int
+    error: str | None
+
+    @classmethod
+    def of(cls, entries: Collection[Entry]) -> "Coverage":
+        return cls(
+            sum(entry.chunk_count for entry in entries),
+            sum(entry.embedded_count for entry in entries),
+            next((entry.embed_error for entry in entries if entry.embed_error), None),
+        )
+
+
 class Shelf:
     """One user's documents that have passages, as they stood at one moment."""
 
     def __init__(self, owner: str, entries: Mapping[str, Entry], *, alone: bool) -> None:
         self.entries = entries
         self.scope = Scope(frozenset(entries), owner=owner, everything=alone)
+
+    def coverage(self, scope: Scope) -> Coverage:
+        if scope is self.scope:
+            return self._coverage
+        return Coverage.of([self.entries[doc_id] for doc_id in scope.doc_ids])
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage.of(self.entries.values())
 
     @cached_property
     def names(self) -> dict[str, set[str]]:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+import msgspec
 from tantivy import Occur, Query, SchemaBuilder, Searcher
 
 from treeshelf.core.languages import ENGLISH, LANGUAGES
 from treeshelf.index.damage import reporting_damage
 from treeshelf.index.scope import Scope
+from treeshelf.index.wording import PassageTerms
 
 Phrase = tuple[str, ...]
 """Terms that follow each other."""
@@ -20,11 +22,13 @@ def _schema() -> SchemaBuilder:
     builder.add_text_field("sections", tokenizer_name="whitespace", index_option="freq")
     for name in ("document", "owner", "language"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
-    builder.add_bytes_field("progress", stored=True)
+    for name in ("analysed", "progress"):
+        builder.add_bytes_field(name, stored=True, indexed=False)
     return builder
 
 
 SCHEMA = _schema().build()
+_decode = msgspec.msgpack.Decoder(PassageTerms).decode
 _BOOSTS = {"terms": 1.0, "sections": 0.5}  # the second holds the nearest sections' titles
 
 
@@ -34,6 +38,8 @@ class KeywordView:
     def __init__(self, searcher: Searcher) -> None:
         self.searcher = searcher
         self.languages = [name for name in LANGUAGES if _holds(searcher, name)] or [ENGLISH]
+        indexed = sum(searcher.doc_freq("language", name) for name in LANGUAGES)
+        self._is_compact = indexed == searcher.num_docs - 1  # no deleted passage is left in it
         self.count = lru_cache(maxsize=4_096)(self._count)
         self._filter = lru_cache(maxsize=8)(_filter)
 
@@ -60,9 +66,20 @@ class KeywordView:
         return [int(i or 0) for i in self.searcher.fast_field_values("id", addresses)]
 
     @reporting_damage()
+    def analysed(self, row_ids: Sequence[int]) -> dict[int, PassageTerms]:
+        """Reading a passage's terms back takes a fraction of the time of working them out."""
+        searcher, query = self.searcher, Query.term_set_query(SCHEMA, "id", list(row_ids))
+        addresses = [address for _, address in searcher.search(query, len(row_ids), False).hits]
+        ids = (int(i or 0) for i in searcher.fast_field_values("id", addresses))
+        stored = (_decode(searcher.doc(address)["analysed"][0]) for address in addresses)
+        return dict(zip(ids, stored, strict=True))
+
+    @reporting_damage()
     def _count(self, phrases: tuple[Phrase, ...] | None, scope: Scope) -> int:
         """The passages in scope that hold any of the phrases; with `None`, all of them."""
         if phrases is not None:
+            if scope.everything and self._is_compact and len(phrases) == 1 == len(phrases[0]):
+                return self.searcher.doc_freq("terms", phrases[0][0])
             query = self._within(_any_of(phrases), scope)
         elif scope.everything:
             return self.searcher.num_docs - 1  # one is the record of progress

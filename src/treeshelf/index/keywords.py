@@ -18,7 +18,7 @@ from treeshelf.store.database import Transaction
 from treeshelf.store.feed import Marks, NewPassage
 from treeshelf.store.store import Store
 
-_FORMAT = 2  # raise it when terms or fields change
+_FORMAT = 3  # raise it when terms or fields change
 _PROGRESS_ID = 0  # no passage has it
 _HEAP_BYTES = 48_000_000
 _POLL_SECONDS = 0.05
@@ -148,12 +148,13 @@ def _feed(tx: Transaction, writer: tantivy.IndexWriter, done: _Progress) -> None
 
 
 def _document(passage: NewPassage) -> tantivy.Document:
-    language, headings, body = passage_terms(passage.path, passage.lead, passage.text)
+    language, headings, body = analysed = passage_terms(passage.path, passage.lead, passage.text)
     document = tantivy.Document()
     document.add_unsigned("id", passage.id)
     document.add_text("document", passage.doc_id)
     document.add_text("owner", passage.owner)
     document.add_text("language", language)
+    document.add_bytes("analysed", msgspec.msgpack.encode(analysed))
     for heading in headings[1:][-NEAREST_SECTIONS:]:
         document.add_text("sections", heading.in_order)
     for terms in (*headings, body):  # as values of their own, so that no phrase runs across them

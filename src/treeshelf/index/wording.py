@@ -16,9 +16,11 @@ _TITLE_CHARS = 200
 _SHORT_CHARS = 100  # too little to tell a language from
 _LETTER = re.compile(r"[^\W\d_]")
 
+PassageTerms = tuple[str, list[Terms], Terms]
+"""Its language, the terms of each title in its breadcrumb, and those of its lead and text."""
 
-def passage_terms(path: Sequence[str], lead: str, text: str) -> tuple[str, list[Terms], Terms]:
-    """Its language, the terms of each title in its breadcrumb, and those of its lead and text."""
+
+def passage_terms(path: Sequence[str], lead: str, text: str) -> PassageTerms:
     language = language_of(text if len(text) > _SHORT_CHARS else " ".join([text, lead, *path]))
     headings = [terms(title, language) for title in breadcrumb(list(path))]
     return language, headings, terms(f"{lead}\n{text}", language)

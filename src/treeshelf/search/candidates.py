@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 
 from treeshelf.core.languages import ENGLISH
-from treeshelf.index.wording import passage_terms
+from treeshelf.index.wording import PassageTerms, passage_terms
 from treeshelf.store.feed import Entry, PassageText
 
 
 class Candidate:
-    def __init__(self, row: PassageText, document: Entry) -> None:
+    def __init__(self, row: PassageText, document: Entry, analysed: PassageTerms | None) -> None:
         self.row, self.document = row, document
         self.place = document.library_path, row.doc_id, row.position  # breaks ties
-        self.language, self.headings, self.body = passage_terms(row.path, row.lead, row.text)
+        # A passage that the vectors offer may be newer than the view of the keyword index.
+        analysed = analysed or passage_terms(row.path, row.lead, row.text)
+        self.language, self.headings, self.body = analysed
         self.body_counts = Counter(self.body.all())
         self.heading_terms = {term for heading in self.headings for term in heading.all()}
         self.question = ""  # the wording of the query that it was weighed against

@@ -44,7 +44,7 @@ def _attempt(
     query = parse(request.query)
     if not (query.words and scope.doc_ids):
         return Hits(mode=request.mode), [], False
-    means = choose(request, chosen, oldest, [shelf.entries[d] for d in scope.doc_ids], models)
+    means = choose(request, chosen, oldest, shelf.coverage(scope), models)
     view, index = indexes.keywords().view(marks), None
     try:
         if means.model:

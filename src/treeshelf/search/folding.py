@@ -9,7 +9,8 @@ def fold(ranked: list[Candidate], most: int) -> list[Candidate]:
     """The first `most` that differ. Two that differ in a figure or a word searched for do."""
     kept: list[Candidate] = []
     for candidate in ranked:
-        if original := next((other for other in kept if _same(other, candidate)), None):
+        alike = (other for other in kept if other.matched == candidate.matched)
+        if original := next((other for other in alike if _same(other, candidate)), None):
             original.duplicates.append(candidate)
         elif len(kept) < most:
             kept.append(candidate)
@@ -18,7 +19,7 @@ def fold(ranked: list[Candidate], most: int) -> list[Candidate]:
 
 def _same(one: Candidate, other: Candidate) -> bool:
     lengths = len(one.row.text), len(other.row.text)
-    if one.matched != other.matched or min(lengths) < _LEAST_SHARED * max(lengths):
+    if min(lengths) < _LEAST_SHARED * max(lengths):
         return False
     differing = one.body_counts.keys() ^ other.body_counts.keys()
     if 2 * len(differing) > len(one.body_counts) or any(t[0].isdigit() for t in differing):

@@ -7,9 +7,9 @@ from treeshelf.core.errors import ModelError
 from treeshelf.core.hits import SearchMode
 from treeshelf.core.models import Embedder, Reranker
 from treeshelf.core.settings import Settings
+from treeshelf.index.catalogue import Coverage
 from treeshelf.inference.models import Models
 from treeshelf.search.request import Request
-from treeshelf.store.feed import Entry
 
 
 @dataclass(slots=True)
@@ -30,20 +30,19 @@ class Means:
 
 
 def choose(
-    request: Request, settings: Settings, oldest: str | None, entries: list[Entry], models: Models
+    request: Request, settings: Settings, oldest: str | None, coverage: Coverage, models: Models
 ) -> Means:
     """`oldest` is the model of the library's oldest vectors: it serves until it is replaced."""
     means = Means()
     if request.mode != "text":
-        failure = next((entry.embed_error for entry in entries if entry.embed_error), None)
         replacing = oldest not in (None, settings.embedding_model)
-        if oldest and (replacing or any(entry.embedded_count for entry in entries)):
+        if oldest and (replacing or coverage.embedded):
             _take_embedder(means, request.mode, [oldest, settings.embedding_model], models)
         else:
-            means.by_keyword(failure or "These documents have no vectors yet.")
+            means.by_keyword(coverage.error or "These documents have no vectors yet.")
         if means.model:
-            means.notices += _shortfalls(means.model, settings.embedding_model, entries)
-            means.notices += filter(None, [failure])
+            means.notices += _shortfalls(means.model, settings.embedding_model, coverage)
+            means.notices += filter(None, [coverage.error])
     if request.rerank or (request.rerank is None and settings.rerank and means.mode != "text"):
         try:
             means.reranker = models.reranker(settings.reranker_model)
@@ -63,9 +62,9 @@ def _take_embedder(means: Means, mode: SearchMode, names: list[str], models: Mod
             return
 
 
-def _shortfalls(model: str, wanted: str, entries: list[Entry]) -> Iterator[str]:
+def _shortfalls(model: str, wanted: str, coverage: Coverage) -> Iterator[str]:
     if model != wanted:
         yield f"Searched with {model} until the vectors of {wanted} are ready."
-    elif left := sum(e.chunk_count - e.embedded_count for e in entries):
-        total = sum(entry.chunk_count for entry in entries)
+    elif left := coverage.passages - coverage.embedded:
+        total = coverage.passages
         yield f"{left:,} of {total:,} passages have no vectors yet: only keywords find them."

@@ -136,6 +136,9 @@ def _weight(pool: Pool, parts: list[str], doc_ids: frozenset[str], scope: Scope)
     rarity = 1 - math.log(len(doc_ids)) / math.log(len(scope.doc_ids) + 1)
     words, view = [Word(part, 1.0) for part in parts], pool.view
     phrases = tuple({tuple(word.term(language) for word in words) for language in view.languages})
-    elsewhere = view.count(phrases, scope) - view.count(phrases, Scope(doc_ids))
     own = sum(pool.shelf.entries[doc].chunk_count for doc in doc_ids)
+    uses = view.count(phrases, scope)
+    if rarity * (own / max(own, uses)) ** 2 < _LEAST_DETAIL:  # even if all their passages have it
+        return 0.0
+    elsewhere = uses - view.count(phrases, Scope(doc_ids))
     return rarity * (own / (own + elsewhere)) ** 2

@@ -41,10 +41,10 @@ class Pool:
             with self._store.read() as tx:
                 rows = feed.texts(tx, new, self.means.model)
             self.outdated |= len(rows) < len(new)
-            entries = self.shelf.entries
-            known.update(
-                (r.id, Candidate(r, entries[r.doc_id])) for r in rows if r.doc_id in entries
-            )
+            entries, analysed = self.shelf.entries, self.view.analysed(new)
+            for row in rows:
+                if row.doc_id in entries:
+                    known[row.id] = Candidate(row, entries[row.doc_id], analysed.get(row.id))
         return [known[row_id] for row_id in wanted if row_id in known]
 
 

@@ -10,9 +10,11 @@ from treeshelf.core.settings import Settings
 from treeshelf.store.database import Transaction, insert_into
 from treeshelf.store.schema import counters, settings
 
+_ALL = select(settings)
+
 
 def load(tx: Transaction) -> Settings:
-    return msgspec.convert({row.name: row.value for row in tx.execute(select(settings))}, Settings)
+    return msgspec.convert({row.name: row.value for row in tx.execute(_ALL)}, Settings)
 
 
 def value(tx: Transaction, name: str) -> Any:

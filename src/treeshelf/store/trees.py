@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, func, select
+from sqlalchemy import ColumnElement, Row, bindparam, func, select
 
 from treeshelf.core.documents import Passage, Section
 from treeshelf.core.ids import ROOT, node_id
@@ -12,6 +12,7 @@ from treeshelf.store.database import Transaction, batches
 from treeshelf.store.schema import passages, sections, vectors
 
 _END = 2**31 - 1
+_BY_ROW_ID = select(passages).where(passages.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def outline(tx: Transaction, doc_id: str) -> list[Section]:
@@ -53,8 +54,8 @@ def passage(tx: Transaction, doc_id: str, node: int) -> Passage | None:
 
 def passages_by_row_id(tx: Transaction, row_ids: Sequence[int]) -> dict[int, Passage]:
     """Rows that were deleted meanwhile are left out."""
-    queries = (select(passages).where(passages.c.id.in_(batch)) for batch in batches(row_ids))
-    return {row.id: _passage(row) for query in queries for row in tx.execute(query)}
+    results = (tx.execute(_BY_ROW_ID, {"ids": batch}) for batch in batches(row_ids))
+    return {row.id: _passage(row) for rows in results for row in rows}
 
 
 def wording(tx: Transaction, doc_id: str) -> dict[int, str]:

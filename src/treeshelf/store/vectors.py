@@ -9,6 +9,8 @@ from treeshelf.store.database import Transaction, insert_into
 from treeshelf.store.schema import documents, passages, tasks, vectors
 from treeshelf.store.tasks import Stage
 
+_OLDEST = select(vectors.c.model).order_by(vectors.c.id).limit(1)
+
 
 class Unembedded(NamedTuple):
     digest: str
@@ -38,7 +40,7 @@ def add(tx: Transaction, doc_id: str, model: str, by_digest: Mapping[str, bytes]
 
 def oldest_model(tx: Transaction) -> str | None:
     """It differs from the library's setting only while one model is replacing another."""
-    model: str | None = tx.scalar(select(vectors.c.model).order_by(vectors.c.id).limit(1))
+    model: str | None = tx.scalar(_OLDEST)
     return model
 
 
