@@ -102,3 +102,17 @@ def test_progress_has_a_rate_and_the_time_left(monkeypatch, tmp_path, library, f
     assert job.rate > 0
     assert job.seconds_left == pytest.approx(1 / job.rate)
     assert [file.stage for file in library.wait(job_id).files] == ["done", "done"]
+
+
+def test_an_embedder_that_crashes_leaves_keyword_search(library, folder, monkeypatch):
+    def crash(*_arguments):
+        raise RuntimeError("out of memory")
+
+    monkeypatch.setattr("treeshelf.inference.models.Models.embedder", crash)
+    (folder / "note.md").write_text("Kingfishers dive.")
+
+    job = library.wait(library.submit(folder, embed=True).job_id)
+
+    assert (job.success_count, job.files[0].embedded_count) == (1, 0)
+    assert "out of memory" in job.notices[0]
+    assert len(library.search("kingfishers", mode="text")) == 1

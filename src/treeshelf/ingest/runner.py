@@ -60,10 +60,11 @@ class Runner:
         self._fault: Exception | None = None
         self._started = False
         # Indexing has its own thread: it may take minutes, and leases must be renewed meanwhile.
-        chores = [partial(self._repeat, chore) for chore in (self._keep_up, self._follow_work)]
+        targets: list[Callable[[], None]] = [self._work] * threads
+        targets += [partial(self._repeat, chore) for chore in (self._keep_up, self._follow_work)]
         self._threads = [
             threading.Thread(target=target, name="treeshelf-import", daemon=True)
-            for target in (*chores, *[self._work] * threads)
+            for target in targets
         ]
 
     @property

@@ -37,6 +37,10 @@ class VectorStage:
             else:
                 tasks.hand_back(tx, task)
 
+    def give_up(self, tx: Transaction, task: Task, message: str) -> None:
+        tasks.hold(tx, task)
+        _commit(tx, task, settings.load(tx).embedding_model, {}, message)
+
     def _embed(self, model: str, batch: Sequence[Unembedded]) -> dict[str, bytes]:
         if not batch:
             return {}
