@@ -18,6 +18,7 @@ from treeshelf.store.store import Store
 # The matrix grows by blocks, so it is never copied. Unwritten rows take no memory, and a large
 # block is scanned in one call, without waiting for the interpreter in between.
 _BLOCK_ROWS = 262_144
+_SAMPLE_STEP = 16
 _ROW = np.dtype([("passage", np.int64), ("document", np.int32), ("scale", np.float32)])
 
 
@@ -77,7 +78,7 @@ class MatrixIndex:
         scope: Scope,
         allowed: NDArray[np.bool_] | None,
         limit: int,
-    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    ) -> tuple[NDArray[np.int64], Floats]:
         count = block.count
         matrix, rows = block.matrix[:count], block.rows[:count]
         self._check_dimensions(block, probe)
@@ -87,9 +88,10 @@ class MatrixIndex:
                 wanted &= np.isin(rows["passage"], list(scope.row_ids))
             matrix, rows = matrix[wanted], rows[wanted]
         if not len(rows):
-            return np.empty(0, np.int64), np.empty(0)
-        scores = np.asarray(numkong.cdist(matrix, probe, metric="dot")).ravel() * rows["scale"]
-        best = np.argpartition(scores, -min(limit, len(rows)))[-limit:]
+            return np.empty(0, np.int64), np.empty(0, np.float32)
+        scores = np.asarray(numkong.cdist(probe, matrix, metric="dot", out_dtype="float32")).ravel()
+        scores *= rows["scale"]
+        best = _highest(scores, limit)
         best = best[rows["scale"][best] > 0]
         return rows["passage"][best], scores[best]
 
@@ -125,3 +127,11 @@ class MatrixIndex:
     def _check_dimensions(self, block: _Block, vectors: NDArray[np.int8]) -> None:
         if vectors.shape[1] != block.matrix.shape[1]:
             raise size_changed(self.model)
+
+
+def _highest(scores: Floats, limit: int) -> NDArray[np.intp]:
+    """Their places. What is among the best of all is no worse than the best few of a sample."""
+    sample = scores[::_SAMPLE_STEP]
+    floor = np.partition(sample, -limit)[-limit] if len(sample) > limit else -np.inf
+    places = np.flatnonzero(scores >= floor)
+    return places[np.argpartition(scores[places], -min(limit, len(places)))[-limit:]]

@@ -65,10 +65,10 @@ def record(tx: Transaction, searches: Sequence[Search]) -> None:
     named = list({split_node_id(chunk)[0] for search in searches for chunk, _ in search.scores})
     queries = (select(documents.c.id).where(documents.c.id.in_(ids)) for ids in batches(named))
     present = {doc_id for query in queries for doc_id in tx.scalars(query)}
-    for search in searches:
-        _tally(tx, search, present)
-        if (doc_id := split_node_id(search.scores[0][0])[0]) in present:
-            tx.execute(insert(retrievals), {"document_id": doc_id, **search._asdict()})
+    _tally(tx, searches, present)
+    rows = [{"document_id": split_node_id(s.scores[0][0])[0], **s._asdict()} for s in searches]
+    if rows := [row for row in rows if row["document_id"] in present]:
+        tx.execute(insert(retrievals), rows)
     for owner in {search.owner for search in searches}:
         own = retrievals.c.owner == owner
         latest = select(retrievals.c.id).where(own).order_by(retrievals.c.id.desc())
@@ -76,11 +76,15 @@ def record(tx: Transaction, searches: Sequence[Search]) -> None:
             tx.execute(delete(retrievals).where(own, retrievals.c.id <= too_old))
 
 
-def _tally(tx: Transaction, search: Search, present: set[str]) -> None:
-    nodes = ((*split_node_id(chunk), score) for chunk, score in search.scores)
-    rows = [{"document_id": d, "node": n, "score_sum": s} for d, n, s in nodes if d in present]
-    new = insert_into(tx, passage_usage)
-    new = new.values(retrieval_count=1, last_retrieved_at=search.retrieved_at)
+def _tally(tx: Transaction, searches: Sequence[Search], present: set[str]) -> None:
+    hits = (
+        (*split_node_id(chunk), score, search.retrieved_at)
+        for search in searches
+        for chunk, score in search.scores
+    )
+    names = ("document_id", "node", "score_sum", "last_retrieved_at")
+    rows = [dict(zip(names, hit, strict=True)) for hit in hits if hit[0] in present]
+    new = insert_into(tx, passage_usage).values(retrieval_count=1)
     sums = {n: passage_usage.c[n] + new.excluded[n] for n in ("retrieval_count", "score_sum")}
     again = new.on_conflict_do_update(
         index_elements=["document_id", "node"],
