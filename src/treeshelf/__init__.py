@@ -1,30 +1,30 @@
 """A self-hosted document library that people can edit and agents can search."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from treeshelf.core.access import Token
-from treeshelf.core.answers import Citation, Conversation, LibrarianResult
-from treeshelf.core.blocks import Location
-from treeshelf.core.documents import Defect, Document, Page, Passage, Resolved, Section, Stats
-from treeshelf.core.drive import DriveEntry, DriveStatus
-from treeshelf.core.errors import (
-    InvalidRequestError,
-    LimitError,
-    ModelError,
-    NotFoundError,
-    SourceError,
-    StaleRevisionError,
-    StorageError,
-    TreeshelfError,
-    UnreadableError,
-)
-from treeshelf.core.history import Change, Conflict, HistoryEntry
-from treeshelf.core.hits import Context, Hit, Hits
-from treeshelf.core.jobs import Job
-from treeshelf.core.settings import Settings
-from treeshelf.core.sources import SourceFolder
-
 if TYPE_CHECKING:
+    from treeshelf.core.access import Token
+    from treeshelf.core.answers import Citation, Conversation, LibrarianResult
+    from treeshelf.core.blocks import Location
+    from treeshelf.core.documents import Defect, Document, Page, Passage, Resolved, Section, Stats
+    from treeshelf.core.drive import DriveEntry, DriveStatus
+    from treeshelf.core.errors import (
+        InvalidRequestError,
+        LimitError,
+        ModelError,
+        NotFoundError,
+        SourceError,
+        StaleRevisionError,
+        StorageError,
+        TreeshelfError,
+        UnreadableError,
+    )
+    from treeshelf.core.history import Change, Conflict, HistoryEntry
+    from treeshelf.core.hits import Context, Hit, Hits
+    from treeshelf.core.jobs import Job
+    from treeshelf.core.settings import Settings
+    from treeshelf.core.sources import SourceFolder
     from treeshelf.library import Library
 
 __all__ = [
@@ -62,12 +62,29 @@ __all__ = [
     "TreeshelfError",
     "UnreadableError",
 ]
+_TYPE_MODULES = (
+    "errors",
+    "access",
+    "answers",
+    "blocks",
+    "documents",
+    "drive",
+    "history",
+    "hits",
+    "jobs",
+    "settings",
+    "sources",
+)
 
 
 def __getattr__(name: str) -> Any:
-    """`Library` loads on first use, which keeps `--help` and the parser processes quick."""
-    if name == "Library":
-        from treeshelf.library import Library
+    """Names load on first use, which keeps `--help` and the parser processes quick."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    homes = ["library"] if name == "Library" else [f"core.{module}" for module in _TYPE_MODULES]
+    modules = (import_module(f"{__name__}.{home}") for home in homes)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
-        return Library
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+def __dir__() -> list[str]:
+    return __all__

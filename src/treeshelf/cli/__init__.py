@@ -15,3 +15,5 @@ def main() -> None:
     except TreeshelfError as error:
         warn(f"Error: {error}")
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # or the interpreter searches every object for cycles as it exits

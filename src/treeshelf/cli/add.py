@@ -7,10 +7,10 @@ import typer
 from treeshelf.cli.opening import Doc, find_document, open_library
 from treeshelf.cli.output import Json, counted, print_json, say, warn
 from treeshelf.cli.progress import follow
-from treeshelf.core.jobs import Job
 from treeshelf.core.settings import OcrEngine
 
 if TYPE_CHECKING:
+    from treeshelf.core.jobs import Job
     from treeshelf.library import Library
 
 Embed = Annotated[
@@ -96,7 +96,7 @@ def reimport(
         report(library, follow(library, job), json=json)
 
 
-def report(library: "Library", job: Job, *, json: bool) -> None:
+def report(library: "Library", job: "Job", *, json: bool) -> None:
     """Print a finished job's outcome, and exit with 1 if a file failed."""
     has_news = json or job.unchanged_count < job.total_files
     shelved = {document.id: document for document in library.documents()} if has_news else {}
@@ -118,7 +118,7 @@ def report(library: "Library", job: Job, *, json: bool) -> None:
         raise typer.Exit(1)
 
 
-def summary(job: Job) -> str:
+def summary(job: "Job") -> str:
     fresh = [file for file in job.files if not file.unchanged and not file.error]
     passages = counted(sum(file.chunk_count for file in fresh), "passage")
     others = {

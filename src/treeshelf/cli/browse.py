@@ -1,14 +1,16 @@
 """`treeshelf list`, `tree` and `text`."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from treeshelf.cli.opening import Doc, find_document, open_library
 from treeshelf.cli.output import Json, print_json, print_table, printable, say, warn
-from treeshelf.core.documents import Document, Passage, Section
 from treeshelf.core.text import shorten
+
+if TYPE_CHECKING:
+    from treeshelf.core.documents import Document, Passage, Section
 
 _PASSAGE_CHARS = 72
 
@@ -25,7 +27,7 @@ def list_documents(context: typer.Context, json: Json = False) -> None:
         warn("The library is empty. Import a folder with `treeshelf add FOLDER`.")
 
 
-def print_documents(documents: Sequence[Document]) -> None:
+def print_documents(documents: Sequence["Document"]) -> None:
     print_table(
         ("ID", "STATUS", "PAGES", "PASSAGES", "PATH"),
         (
@@ -65,11 +67,13 @@ def tree(
 
 
 def _print_branches(
-    nodes: Sequence[Section | Passage],
-    held: dict[str | None, list[Passage]],
+    nodes: Sequence["Section | Passage"],
+    held: dict[str | None, list["Passage"]],
     indent: str,
     depth: int | None,
 ) -> None:
+    from treeshelf import Passage
+
     for node in nodes if depth != 0 else ():
         last = node is nodes[-1]
         branch = (indent + ("└─ " if last else "├─ "), "dim")

@@ -8,11 +8,11 @@ import typer
 
 from treeshelf.cli.opening import open_library
 from treeshelf.cli.output import Json, counted, print_json, say
-from treeshelf.core.config import NO_READER, Config
 from treeshelf.core.errors import TreeshelfError
 from treeshelf.core.models import Titled
 
 if TYPE_CHECKING:
+    from treeshelf.core.config import Config
     from treeshelf.inference.models import Models
     from treeshelf.library import Library
 
@@ -30,7 +30,7 @@ class Finding:
 @dataclass(frozen=True, slots=True)
 class Setup:
     library: "Library"
-    config: Config
+    config: "Config"
     models: "Models"
 
 
@@ -117,6 +117,8 @@ def _reranker(setup: Setup) -> str | None:
 
 
 def _reader(setup: Setup) -> str | None:
+    from treeshelf.core.config import NO_READER
+
     if (name := setup.config.reader_model) == NO_READER:
         return None
     setup.models.reader(name).read(_QUESTION, [_PASSAGE])

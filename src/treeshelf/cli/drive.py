@@ -1,7 +1,6 @@
 """`treeshelf drive`."""
 
 import time
-import webbrowser
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,10 +9,10 @@ from treeshelf.cli.add import Embed, report
 from treeshelf.cli.opening import open_library
 from treeshelf.cli.output import Json, print_json, print_table, say, warn
 from treeshelf.cli.progress import follow
-from treeshelf.core.drive import DriveEntry
 from treeshelf.core.errors import InvalidRequestError, SourceError
 
 if TYPE_CHECKING:
+    from treeshelf.core.drive import DriveEntry
     from treeshelf.library import Library
 
 app = typer.Typer(no_args_is_help=True, help="Sign in to Google Drive, and import from it.")
@@ -106,10 +105,12 @@ def _wait_for_consent(library: "Library", *, browser: bool) -> None:
     url = library.drive_sign_in()
     warn(f"Open this address in a browser on this machine:\n{url}")
     if browser:
+        import webbrowser
+
         webbrowser.open(url)
     while library.drive_status().state == "signing_in":
         time.sleep(_POLL_SECONDS)
 
 
-def _kind(entry: DriveEntry) -> str:
+def _kind(entry: "DriveEntry") -> str:
     return "folder" if entry.is_folder else "file" if entry.supported else "unsupported"

@@ -8,9 +8,9 @@ import typer
 
 from treeshelf.cli.opening import Doc, find_document, open_library
 from treeshelf.cli.output import Json, print_json, say
-from treeshelf.core.history import Change
 
 if TYPE_CHECKING:
+    from treeshelf.core.history import Change
     from treeshelf.library import Library
 
 app = typer.Typer(
@@ -24,7 +24,7 @@ Revision = Annotated[
 ]
 
 
-def apply(context: typer.Context, json: bool, edit: Callable[["Library"], Change]) -> None:
+def apply(context: typer.Context, json: bool, edit: Callable[["Library"], "Change"]) -> None:
     with open_library(context) as library:
         change = edit(library)
     if json:
@@ -80,7 +80,7 @@ def page(
     """Replace a page's text, as `treeshelf text DOC --page N` prints it."""
     wording = _given(text)
 
-    def edit(library: "Library") -> Change:
+    def edit(library: "Library") -> "Change":
         doc_id = find_document(library.documents(), doc).id
         return library.edit_page(doc_id, number, wording, revision=revision)
 

@@ -11,10 +11,11 @@ from treeshelf.cli.opening import open_library
 from treeshelf.cli.output import Json, print_json, print_table, say, warn
 from treeshelf.cli.search import Rerank
 from treeshelf.core.errors import InvalidRequestError
-from treeshelf.core.hits import Hits, SearchMode
+from treeshelf.core.settings import SearchMode
 from treeshelf.core.text import shorten
 
 if TYPE_CHECKING:
+    from treeshelf.core.hits import Hits
     from treeshelf.librarian.evaluation import AnswerScores
     from treeshelf.search.evaluation import Scores
     from treeshelf.search.questions import Question
@@ -52,7 +53,7 @@ def evaluate(
         documents = library.documents()
         questions = read_questions(file, documents)
 
-        def search(how: SearchMode, asked: "Question") -> Hits:
+        def search(how: SearchMode, asked: "Question") -> "Hits":
             within = [asked.within] if asked.within else None
             return library.search(
                 asked.question, mode=how, top_k=top_k, doc_ids=within, rerank=rerank, via=None

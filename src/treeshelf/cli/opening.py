@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from treeshelf.core.documents import Document
 from treeshelf.core.errors import InvalidRequestError, NotFoundError
 
 if TYPE_CHECKING:
+    from treeshelf.core.documents import Document
     from treeshelf.library import Library
 
 Doc = Annotated[str, typer.Argument(metavar="DOC", help="An id, or a part of a library path.")]
@@ -34,7 +34,7 @@ def open_library(context: typer.Context) -> "Library":
     return Library(target.library or default, target.user)
 
 
-def find_document(documents: Sequence[Document], name: str) -> Document:
+def find_document(documents: Sequence["Document"], name: str) -> "Document":
     """By id, by whole path or file name, or by a part of the path that only one has."""
     part = unicodedata.normalize("NFC", name).casefold()
     found = (

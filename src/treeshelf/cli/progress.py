@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from treeshelf.cli.output import console, warn
-from treeshelf.core.jobs import Job
 
 if TYPE_CHECKING:
+    from treeshelf.core.jobs import Job
     from treeshelf.library import Library
 
 _WORDS = {
@@ -20,7 +20,7 @@ _WORDS = {
 _LOG_SECONDS = 5
 
 
-def follow(library: "Library", job: Job, *, vectors: bool = True) -> Job:
+def follow(library: "Library", job: "Job", *, vectors: bool = True) -> "Job":
     with _bar() if console(stderr=True).is_terminal else _lines() as show:
         try:
             if job.stage != "done":
@@ -33,7 +33,7 @@ def follow(library: "Library", job: Job, *, vectors: bool = True) -> Job:
     return job
 
 
-def describe(job: Job) -> str:
+def describe(job: "Job") -> str:
     verb, unit = _WORDS[job.stage]
     line = f"{verb}: {job.done:,} of {job.total:,} {unit}"
     if job.rate is None or job.seconds_left is None:
@@ -44,7 +44,7 @@ def describe(job: Job) -> str:
 
 
 @contextmanager
-def _bar() -> Iterator[Callable[[Job], None]]:
+def _bar() -> Iterator[Callable[["Job"], None]]:
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = (BarColumn(24), TextColumn("{task.description}"))
@@ -56,10 +56,10 @@ def _bar() -> Iterator[Callable[[Job], None]]:
 
 
 @contextmanager
-def _lines() -> Iterator[Callable[[Job], None]]:
+def _lines() -> Iterator[Callable[["Job"], None]]:
     due = 0.0
 
-    def show(job: Job) -> None:
+    def show(job: "Job") -> None:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + _LOG_SECONDS

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from treeshelf.cli.opening import find_document, open_library
 from treeshelf.cli.output import Json, Styled, print_json, say, warn
-from treeshelf.core.hits import Hit, SearchMode
 from treeshelf.core.paths import breadcrumb
+from treeshelf.core.settings import SearchMode
 from treeshelf.core.text import CJK, sentences, shorten
+
+if TYPE_CHECKING:
+    from treeshelf.core.hits import Hit
 
 Rerank = Annotated[
     bool | None,
@@ -64,7 +67,7 @@ def search(
             _print_hit(rank, hit)
 
 
-def _print_hit(rank: int, hit: Hit) -> None:
+def _print_hit(rank: int, hit: "Hit") -> None:
     page = f", page {hit.page_num}" if hit.page_num else ""
     say(f"{rank}. ", (" > ".join(breadcrumb(hit.path)), "bold"), page)
     say("   ", *_marked_excerpt(hit))
@@ -74,7 +77,7 @@ def _print_hit(rank: int, hit: Hit) -> None:
     say((details, "dim"), "\n")
 
 
-def _marked_excerpt(hit: Hit) -> Iterator[Styled]:
+def _marked_excerpt(hit: "Hit") -> Iterator[Styled]:
     """From the sentence with the most matches, each of them marked."""
     terms = "|".join(map(re.escape, sorted(hit.matched_terms, key=len, reverse=True))) or "(?!)"
     match = re.compile(f"((?<![^\\W{CJK}])(?:{terms})(?![^\\W{CJK}]))", re.IGNORECASE)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,9 +11,11 @@ from treeshelf.cli.add import report
 from treeshelf.cli.opening import find_document, open_library
 from treeshelf.cli.output import Json, counted, print_json, print_table, say
 from treeshelf.cli.progress import follow
-from treeshelf.core.documents import Document
 from treeshelf.core.errors import InvalidRequestError, NotFoundError
-from treeshelf.core.sources import SourceFolder
+
+if TYPE_CHECKING:
+    from treeshelf.core.documents import Document
+    from treeshelf.core.sources import SourceFolder
 
 
 def sync(
@@ -63,7 +65,7 @@ def forget(
     say(f"Forgot {found.library_path}, and kept {counted(found.document_count, 'document')}.")
 
 
-def _find_folder(folders: Sequence[SourceFolder], name: str) -> SourceFolder | None:
+def _find_folder(folders: Sequence["SourceFolder"], name: str) -> "SourceFolder | None":
     found = [f for f in folders if name in (f.id, f.uri) or f.uri == _as_path(name)]
     found = found or [f for f in folders if f.library_path == name]
     if len(found) > 1:
@@ -76,14 +78,14 @@ def _as_path(name: str) -> str:
     return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111 - pathlib's may raise
 
 
-def _folder_row(folder: SourceFolder) -> tuple[str, ...]:
+def _folder_row(folder: "SourceFolder") -> tuple[str, ...]:
     address = _address(folder.type, folder.uri, folder.library_path)
     address += f" ({counted(folder.document_count, 'document')})"
     told = f"{address}: {folder.error}" if folder.error else address
     return folder.id, folder.type, folder.state, _when(folder.synced_at), told
 
 
-def _document_row(document: Document) -> tuple[str, ...]:
+def _document_row(document: "Document") -> tuple[str, ...]:
     source = document.source
     address = _address(source.type, source.uri, document.library_path)
     told = f"{address}: {document.error}" if document.error else address

@@ -1,7 +1,6 @@
 """`treeshelf export`, `backup` and `restore`."""
 
 import sys
-import zipfile
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -37,6 +36,8 @@ def export(
         return
     try:
         if suffix == ".treelisty" and chosen == "treelisty":
+            import zipfile
+
             with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
                 archive.writestr("tree.json", content)
         else:

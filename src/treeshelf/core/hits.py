@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 from treeshelf.core.documents import Passage
-
-SearchMode = Literal["text", "semantic", "hybrid"]
+from treeshelf.core.settings import SearchMode
 
 
 @dataclass(frozen=True, slots=True)

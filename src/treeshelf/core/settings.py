@@ -5,6 +5,7 @@ from typing import Literal
 
 from treeshelf.core.errors import InvalidRequestError
 
+SearchMode = Literal["text", "semantic", "hybrid"]
 OcrEngine = Literal["auto", "rapidocr", "tesseract", "vision_llm"]
 
 MIN_PASSAGE_TOKENS = 32

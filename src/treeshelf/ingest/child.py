@@ -18,6 +18,8 @@ from treeshelf.ingest.work import Work
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C stops
+    if sys.platform != "win32":
+        os.nice(10)  # searches and page turns come first
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a parser prints must not land among the replies
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()

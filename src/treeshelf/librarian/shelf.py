@@ -7,7 +7,8 @@ from treeshelf.core.answers import LibrarianResult
 from treeshelf.core.documents import Document, Passage, Resolved, Section, Stats
 from treeshelf.core.errors import NotFoundError
 from treeshelf.core.history import Change
-from treeshelf.core.hits import Context, Hits, SearchMode
+from treeshelf.core.hits import Context, Hits
+from treeshelf.core.settings import SearchMode
 
 
 class Shelf(Protocol):

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from treeshelf.core.errors import InvalidRequestError
-from treeshelf.core.hits import Context, Hits, Retrieval, SearchMode, Usage
+from treeshelf.core.hits import Context, Hits, Retrieval, Usage
+from treeshelf.core.settings import SearchMode
 from treeshelf.library.base import Base
 from treeshelf.search import Request
 from treeshelf.store import documents, usage

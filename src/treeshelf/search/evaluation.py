@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from treeshelf.core.hits import Hit, Hits, SearchMode
+from treeshelf.core.hits import Hit, Hits
 from treeshelf.core.languages import ENGLISH
+from treeshelf.core.settings import SearchMode
 from treeshelf.index.terms import terms
 from treeshelf.search.questions import Evidence, Question
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 
 from treeshelf.core.documents import Passage
-from treeshelf.core.hits import Hit, SearchMode
+from treeshelf.core.hits import Hit
+from treeshelf.core.settings import SearchMode
 from treeshelf.index.terms import COMPOUND, terms, words_with
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.evidence import chance

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from treeshelf.core.errors import ModelError
-from treeshelf.core.hits import SearchMode
 from treeshelf.core.models import Embedder, Reranker
-from treeshelf.core.settings import Settings
+from treeshelf.core.settings import SearchMode, Settings
 from treeshelf.index.catalogue import Coverage
 from treeshelf.inference.models import Models
 from treeshelf.search.request import Request

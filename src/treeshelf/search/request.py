@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, get_args
 
 from treeshelf.core.errors import InvalidRequestError, LimitError, NotFoundError
-from treeshelf.core.hits import SearchMode
 from treeshelf.core.ids import ROOT, split_node_id
 from treeshelf.core.limits import Limits
 from treeshelf.core.paths import path_parts
+from treeshelf.core.settings import SearchMode
 from treeshelf.index.scope import Scope
 from treeshelf.store import documents, feed, trees
 from treeshelf.store.database import Transaction

@@ -17,8 +17,9 @@ from sqlalchemy import (
     tuple_,
 )
 
-from treeshelf.core.hits import Retrieval, Retrieved, SearchMode, Usage
+from treeshelf.core.hits import Retrieval, Retrieved, Usage
 from treeshelf.core.ids import node_id, split_node_id
+from treeshelf.core.settings import SearchMode
 from treeshelf.store.database import Transaction, batches, insert_into
 from treeshelf.store.schema import RowId, document_key, documents, metadata, passages, required
 

@@ -24,7 +24,7 @@ _FIRST_TOKEN_FAMILIES = r"\bbge\b|arctic-embed|mxbai-embed"
 
 class LocalEmbedder:
     def __init__(self, name: str) -> None:
-        self._encoder = Encoder(name, classify=False)
+        self._encoder = Encoder(name, classify=False, background=True)
         self.english_only = self._encoder.english_only
         folder = self._encoder.folder
         if any("Dense" in module["type"] for module in files.read_json(folder, "modules.json")):

@@ -1,6 +1,7 @@
 """A tokenizer and its network: what an embedder and a reranker have in common."""
 
 import os
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,7 +23,7 @@ _ENGLISH_WORDS = "although themselves whether throughout"
 
 
 class Encoder:
-    def __init__(self, name: str, *, classify: bool) -> None:
+    def __init__(self, name: str, *, classify: bool, background: bool = False) -> None:
         self.folder = files.locate(name)
         try:
             if (weights := files.weights(self.folder)) is None:
@@ -42,7 +43,7 @@ class Encoder:
             and self.count(_ENGLISH_WORDS) <= len(_ENGLISH_WORDS.split())
         )
         # A text to a core is faster than batches, and no text's result depends on another's.
-        self.pool = ThreadPoolExecutor(_cores(), "model")
+        self.pool = ThreadPoolExecutor(_cores(), "model", _give_way if background else None)
 
     def count(self, text: str) -> int:
         return len(self.encode(text, add_special_tokens=False))
@@ -140,6 +141,12 @@ def _window(folder: Path) -> int:
         _MOST_TOKENS,
     )
     return int(min(filter(None, limits)))
+
+
+def _give_way() -> None:
+    """To searches. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        os.nice(10)
 
 
 def _cores() -> int:

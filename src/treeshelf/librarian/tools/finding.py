@@ -6,9 +6,10 @@ from pydantic import BaseModel, Field
 
 from treeshelf.core.answers import LibrarianResult
 from treeshelf.core.errors import InvalidRequestError
-from treeshelf.core.hits import Hit, SearchMode
+from treeshelf.core.hits import Hit
 from treeshelf.core.paths import breadcrumb
 from treeshelf.core.pieces import first_batch
+from treeshelf.core.settings import SearchMode
 from treeshelf.core.text import shorten
 from treeshelf.librarian import actions, paging, prompts
 from treeshelf.librarian.actions import LibrarianRequest
