@@ -27,8 +27,9 @@ _SCREENS = {
 }
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not kept longer, since Playwright's event loop would be in the way of other tests' own."""
     if not (chromium := shutil.which("chromium")):
         pytest.fail("The browser tests need `chromium` on PATH.")
     if not BUILT.exists():
@@ -73,7 +74,7 @@ def library(served):
     return served[1].as_user(uuid.uuid4().hex)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def window(browser):
     """Gives a window on a server. Tests share it, since a new one costs more than most tests."""
 

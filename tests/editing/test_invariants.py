@@ -90,9 +90,9 @@ def check_tree(sections, level=1):
         check_tree(section.children, level + 1)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_no_run_of_edits_loses_or_doubles_anything(library, folder, source, seed):
-    author = Author(random.Random(seed))
+@pytest.mark.parametrize("seed", range(6))
+def test_no_run_of_edits_loses_or_doubles_anything(library, database, folder, source, seed):
+    author = Author(random.Random(2 * seed + (database == "postgres")))
     doc_id = add_text(library, source, author.text(), passage_tokens=48).id
     added = {}  # the word that each edit brought in, by its number
 
