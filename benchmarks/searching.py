@@ -111,6 +111,6 @@ def main(location: Path, count: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path)
-    parser.add_argument("--queries", type=int, default=200)
+    parser.add_argument("--queries", type=int, default=100)
     arguments = parser.parse_args()
     main(arguments.library, arguments.queries)

@@ -41,3 +41,17 @@ def test_a_flood_of_renders_gets_429_for_that_user_alone(client, library, folder
 def test_long_queries_and_many_hits_are_refused(client):
     for query in ({"query": "a" * 4_001}, {"query": "a", "top_k": 201}):
         assert client.get("/api/search", params=query).status_code in (400, 413)
+
+
+def test_a_filter_with_no_room_for_matches_is_refused(client):
+    refused = client.get("/api/nodes", params={"containing": "a", "limit": 0})
+
+    assert (refused.status_code, refused.json()["detail"]) == (400, "limit is 0. Give 1 to 200.")
+
+
+def test_a_model_that_is_not_set_up_is_no_server_error(client, library, folder):
+    (document,) = library.add(write_pdf(folder / "a.pdf", ["A page."]))
+
+    refused = client.get(f"/api/documents/{document.id}/enrichment/ocr")
+
+    assert (refused.status_code, refused.json()["code"]) == (424, "model_unavailable")

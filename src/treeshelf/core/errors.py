@@ -50,7 +50,7 @@ class ModelError(TreeshelfError):
     """A local or hosted model that could not be loaded or called."""
 
     code = "model_unavailable"
-    http_status = 503
+    http_status = 424
 
 
 class StorageError(TreeshelfError):

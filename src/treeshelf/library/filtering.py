@@ -15,7 +15,8 @@ _LEAD_CHARS = 30
 class Filtering(Searching):
     def find(self, text: str, *, limit: int = 200) -> list[Match]:
         """Sections whose title contains `text`, then passages with it as a phrase. Not recorded."""
-        if not 1 <= limit <= (most := self._wiring.config.limits.top_k):
+        most = self._wiring.config.limits.top_k
+        if not 1 <= limit <= most:
             raise InvalidRequestError(f"limit is {limit}. Give 1 to {most}.")
         if not (text := squeeze(storable(text))):
             return []
