@@ -8,6 +8,7 @@ import re
 import zipfile
 
 import pytest
+from PIL import Image
 from support.epubs import epub_bytes
 from support.office_files import (
     cell,
@@ -19,9 +20,16 @@ from support.office_files import (
     table,
     xlsx_bytes,
 )
+from support.pdfs import FILLER, build_pdf, flow
 from support.reading import zipped
 
 from treeshelf.core.errors import LimitError, UnreadableError
+
+
+def image_bytes(kind):
+    Image.linear_gradient("L").resize((40, 30)).save(file := io.BytesIO(), kind)
+    return file.getvalue()
+
 
 ROUNDS = int(os.environ.get("TREESHELF_MUTATIONS", "60"))
 MARKUP = (
@@ -50,6 +58,12 @@ SAMPLES = {
     "a.odt": odt_bytes(
         '<text:h text:outline-level="1">A<text:s text:c="2"/></text:h><text:p>b</text:p>'
     ),
+    "a.pdf": build_pdf(
+        [flow(("Oars", 16), FILLER), "Row on."],
+        bookmarks=[[1, "Oars", 1]],
+        labels=[{"startpage": 0, "style": "r"}],
+    ).tobytes(no_new_id=True),
+    **{f"a.{kind}": image_bytes(kind) for kind in ("png", "jpeg", "tiff")},
     "a.pptx": pptx_bytes(("Oars", "a\nb", "c")),
     "a.xlsx": xlsx_bytes({"S": [["a", "b"], [(1.5, "#,##0.0%;(0)"), (45000, "d mmm yy h:mm")]]}),
 }
