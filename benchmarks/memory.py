@@ -1,6 +1,6 @@
-"""Peak resident memory of an import without vectors, as a PDF or a folder grows tenfold.
+"""Peak resident memory of an import without vectors, as a PDF grows tenfold.
 
-The files are synthetic: pages of random words, with a heading on every fifth.
+The file is synthetic: pages of random words, with a heading on every fifth.
 """
 
 import random
@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,17 +32,11 @@ def write_pdf(folder: Path, pages: int) -> None:
         pdf.save(folder / "book.pdf")
 
 
-def write_notes(folder: Path, files: int) -> None:
-    for number in range(files):
-        text = " ".join(line() for _ in range(10))
-        (folder / f"{number}.md").write_text(f"# {line()}\n\n{text}\n")
-
-
-def peaks(write: Callable[[Path, int], None], size: int) -> tuple[int, int]:
+def peaks(pages: int) -> tuple[int, int]:
     """Megabytes, of the main process and of the largest parser."""
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch, "Books")).mkdir()
-        write(folder, size)
+        write_pdf(folder, pages)
         command = [sys.executable, "-m", "treeshelf", "--library", f"{scratch}/shelf"]
         quiet = subprocess.DEVNULL
         process = psutil.Popen([*command, "add", "--no-embed", folder], stdout=quiet, stderr=quiet)
@@ -58,15 +51,8 @@ def peaks(write: Callable[[Path, int], None], size: int) -> tuple[int, int]:
 
 
 def main() -> None:
-    for unit, write, sizes in (
-        ("pages", write_pdf, (500, 5_000)),
-        ("files", write_notes, (1_000, 10_000)),
-    ):
-        for size in sizes:
-            print(
-                "{:>6,} {}: main {} MB, parser {} MB".format(size, unit, *peaks(write, size)),
-                flush=True,
-            )
+    for pages in (500, 5_000):
+        print("{:>5,} pages: main {} MB, parser {} MB".format(pages, *peaks(pages)), flush=True)
 
 
 if __name__ == "__main__":
