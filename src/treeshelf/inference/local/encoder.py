@@ -12,6 +12,7 @@ import onnxruntime
 import tokenizers
 
 from treeshelf.core.errors import ModelError
+from treeshelf.core.machine import cores
 from treeshelf.core.models import Floats, Titled
 from treeshelf.core.text import WORD, sentences
 from treeshelf.inference.local import files
@@ -43,7 +44,7 @@ class Encoder:
             and self.count(_ENGLISH_WORDS) <= len(_ENGLISH_WORDS.split())
         )
         # A text to a core is faster than batches, and no text's result depends on another's.
-        self.pool = ThreadPoolExecutor(_cores(), "model", _give_way if background else None)
+        self.pool = ThreadPoolExecutor(cores(), "model", _give_way if background else None)
 
     def count(self, text: str) -> int:
         return len(self.encode(text, add_special_tokens=False))
@@ -147,7 +148,3 @@ def _give_way() -> None:
     """To searches. Only Linux has a priority for each thread."""
     if sys.platform == "linux":
         os.nice(10)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -13,34 +13,24 @@ from ctranslate2.specs import WhisperSpec
 from safetensors.numpy import load_file
 
 from treeshelf.core.errors import ModelError
+from treeshelf.inference import hub
 from treeshelf.inference.local.files import read_json
 
 _RECIPE = 1  # raise it when the conversion changes
+_SETTING = "`transcription_model`"
 _WEIGHTS = "model.safetensors"
 _FILES = ("config.json", "generation_config.json", "tokenizer.json", _WEIGHTS)
 
 
 def locate(name: str) -> Path:
-    """The model's folder. The network is used only if the model was never downloaded."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    folder = hub.locate(name, _SETTING, lambda found: not _missing(found), lambda *_: _FILES)
+    if missing := _missing(folder):
+        raise ModelError(f"{name} has no {missing[0]}. Check {_SETTING}.")
+    return folder
 
-    folder = Path(name).expanduser()
-    if folder.is_dir() or folder.is_absolute() or name.startswith("."):
-        if missing := [file for file in _FILES if not (folder / file).is_file()]:
-            raise ModelError(f"{name} has no {missing[0]}. Check `transcription_model`.")
-        return folder
-    try:
-        if isinstance(cached := try_to_load_from_cache(name, _WEIGHTS), str):
-            folder = Path(cached).parent
-            if all((folder / file).is_file() for file in _FILES):
-                return folder
-        return Path([hf_hub_download(name, file) for file in _FILES][-1]).parent
-    except Exception as error:  # the hub's client raises its own, its HTTP library's and the OS's
-        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
-        raise ModelError(
-            f"The model {name} could not be downloaded ({cause}). Check its name and the "
-            "connection to huggingface.co, or set `transcription_model` to a folder that holds it."
-        ) from error
+
+def _missing(folder: Path) -> list[str]:
+    return [file for file in _FILES if not (folder / file).is_file()]
 
 
 def converted(folder: Path) -> Path:
@@ -64,7 +54,7 @@ def converted(folder: Path) -> Path:
 def _specification(folder: Path) -> WhisperSpec:
     config, generation = read_json(folder, "config.json"), read_json(folder, _FILES[1])
     if config.get("model_type") != "whisper":
-        raise ModelError("`transcription_model` is no Whisper. Name one like openai/whisper-base.")
+        raise ModelError(f"{_SETTING} is no Whisper. Name one like openai/whisper-base.")
     sizes = ("layers", "attention_heads")
     spec = WhisperSpec(*(config[f"{half}_{n}"] for half in ("encoder", "decoder") for n in sizes))
     _Tensors(load_file(folder / _WEIGHTS)).fill(spec)

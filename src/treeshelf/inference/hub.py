@@ -1,0 +1,51 @@
+"""Finding a model: in a folder, in the download cache, or on Hugging Face."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from treeshelf.core.errors import ModelError
+
+_CONFIG = "config.json"
+
+
+def locate(
+    name: str,
+    setting: str,
+    is_complete: Callable[[Path], bool],
+    wanted: Callable[[Path, set[str]], Iterable[str]],
+) -> Path:
+    """The model's folder. The network is used only if the model was never downloaded.
+
+    `wanted` picks files to download from those on offer, in the order that they are to arrive in.
+    """
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder
+    if folder.is_absolute() or name.startswith("."):
+        raise ModelError(f"The model folder {name} does not exist. Check {setting}.")
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, _CONFIG)
+        if isinstance(config, str) and is_complete(Path(config).parent):
+            return Path(config).parent
+        return _download(name, wanted)
+    except Exception as error:  # the hub's client raises its own, its HTTP library's and the OS's
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise ModelError(
+            f"The model {name} could not be downloaded ({cause}). Check its name and the "
+            f"connection to huggingface.co, or set {setting} to a folder that holds it."
+        ) from error
+
+
+def _download(name: str, wanted: Callable[[Path, set[str]], Iterable[str]]) -> Path:
+    from huggingface_hub import HfApi, hf_hub_download
+
+    offered = set(HfApi().list_repo_files(name))
+    print(f"Downloading the model {name}. This happens once.", file=sys.stderr)
+    folder = Path(hf_hub_download(name, _CONFIG)).parent
+    for file in wanted(folder, offered):
+        if file in offered:
+            hf_hub_download(name, file)
+    return folder
