@@ -2,13 +2,14 @@
 
 import json
 import os
+import subprocess
 
 import anyio
 import httpx2
 from mcp import Client, StdioServerParameters
 from support.serving import COMMAND, running_server
 
-from treeshelf import Library
+from treeshelf import Library, StorageError
 
 READING_TOOLS = {
     *("retrieve_context", "library_search", "library_get_chunk", "list_sources", "librarian"),
@@ -96,3 +97,21 @@ def test_over_http_the_request_decides_the_user(location, ids):
         anyio.run(session, address)
         foreign = httpx2.post(f"{address}/mcp", json={}, headers={"Origin": "https://example.org"})
         assert foreign.status_code == 403
+
+
+def test_a_library_that_cannot_be_opened_is_reported_until_it_can(tmp_path):
+    (blocked := tmp_path / "shelf").write_text("A file is in the way.")
+    command = [*COMMAND, "--library", blocked, "mcp"]
+    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (StorageError.exit_status, "")
+
+    async def session():
+        async with Client(stdio(blocked)) as client:
+            assert {tool.name for tool in (await client.list_tools()).tools} == READING_TOOLS
+            refused = await client.call_tool("list_sources", {})
+            assert refused.is_error
+            assert "cannot hold a library" in refused.content[0].text
+            blocked.unlink()
+            assert (await call(client, "list_sources"))["count"] == 0
+
+    anyio.run(session)

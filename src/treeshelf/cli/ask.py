@@ -6,7 +6,6 @@ import typer
 
 from treeshelf.cli.opening import find_document, open_library
 from treeshelf.cli.output import Json, print_json, say, warn
-from treeshelf.core.text import squeeze
 
 
 def ask(
@@ -20,6 +19,7 @@ def ask(
     json: Json = False,
 ) -> None:
     """Answer a question from the library, with quotes that are checked."""
+    from treeshelf.core.text import squeeze
     from treeshelf.librarian.quotes import source_of
 
     with open_library(context) as library:

@@ -7,7 +7,6 @@ import typer
 
 from treeshelf.cli.opening import Doc, find_document, open_library
 from treeshelf.cli.output import Json, print_json, print_table, printable, say, warn
-from treeshelf.core.text import shorten
 
 if TYPE_CHECKING:
     from treeshelf.core.documents import Document, Passage, Section
@@ -73,6 +72,7 @@ def _print_branches(
     depth: int | None,
 ) -> None:
     from treeshelf import Passage
+    from treeshelf.core.text import shorten
 
     for node in nodes if depth != 0 else ():
         last = node is nodes[-1]

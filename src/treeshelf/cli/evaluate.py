@@ -12,7 +12,6 @@ from treeshelf.cli.output import Json, print_json, print_table, say, warn
 from treeshelf.cli.search import Rerank
 from treeshelf.core.errors import InvalidRequestError
 from treeshelf.core.settings import SearchMode
-from treeshelf.core.text import shorten
 
 if TYPE_CHECKING:
     from treeshelf.core.hits import Hits
@@ -88,6 +87,8 @@ def _print_answers(scores: "AnswerScores") -> None:
 
 
 def _print_misses(scores: Sequence["Scores"], paths: dict[str, str]) -> None:
+    from treeshelf.core.text import shorten
+
     for each in scores:
         if each.misses:
             say((f"Missed in {each.mode} mode", "bold"))

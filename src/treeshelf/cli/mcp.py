@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from treeshelf.cli.opening import open_library
+from treeshelf.cli.opening import opening_later
 from treeshelf.cli.output import warn
 from treeshelf.core.errors import TreeshelfError
 
@@ -24,15 +24,17 @@ def mcp(
     allow_writes: AllowWrites = False,
 ) -> None:
     """Serve the library's tools to an agent, with MCP over stdio."""
-    from treeshelf.mcp import serve_stdio
+    from treeshelf.mcp.stdio import serve_stdio
 
-    with open_library(context) as library:
+    with opening_later(context) as library:
 
         def import_folders() -> None:
             try:
+                opened = library()
                 if folders:
-                    library.start(folders)
+                    opened.start(folders)
             except TreeshelfError as error:  # what the library already holds is still served
                 warn(str(error))
 
         serve_stdio(library, allow_writes=allow_writes, on_start=import_folders)
+        library()  # if it still cannot be opened, the exit status says so

@@ -1,9 +1,11 @@
 """Opening the library that the global options name, and finding documents in it."""
 
+import threading
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -18,8 +20,7 @@ Doc = Annotated[str, typer.Argument(metavar="DOC", help="An id, or a part of a l
 _MOST_SUGGESTED = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(NamedTuple):
     library: str | None
     user: str
 
@@ -32,6 +33,20 @@ def open_library(context: typer.Context) -> "Library":
     target: Target = context.obj
     default = platformdirs.user_data_path("treeshelf", appauthor=False) / "library"
     return Library(target.library or default, target.user)
+
+
+@contextmanager
+def opening_later(context: typer.Context) -> Iterator[Callable[[], "Library"]]:
+    """A function that gives the library to any thread. Each call tries to open it until it is."""
+    lock = threading.Lock()
+    with ExitStack() as closing:
+        open_once = cache(lambda: closing.enter_context(open_library(context)))
+
+        def library() -> "Library":
+            with lock:
+                return open_once()
+
+        yield library
 
 
 def find_document(documents: Sequence["Document"], name: str) -> "Document":

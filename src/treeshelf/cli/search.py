@@ -8,9 +8,7 @@ import typer
 
 from treeshelf.cli.opening import find_document, open_library
 from treeshelf.cli.output import Json, Styled, print_json, say, warn
-from treeshelf.core.paths import breadcrumb
 from treeshelf.core.settings import SearchMode
-from treeshelf.core.text import CJK, sentences, shorten
 
 if TYPE_CHECKING:
     from treeshelf.core.hits import Hit
@@ -68,6 +66,8 @@ def search(
 
 
 def _print_hit(rank: int, hit: "Hit") -> None:
+    from treeshelf.core.paths import breadcrumb
+
     page = f", page {hit.page_num}" if hit.page_num else ""
     say(f"{rank}. ", (" > ".join(breadcrumb(hit.path)), "bold"), page)
     say("   ", *_marked_excerpt(hit))
@@ -79,6 +79,8 @@ def _print_hit(rank: int, hit: "Hit") -> None:
 
 def _marked_excerpt(hit: "Hit") -> Iterator[Styled]:
     """From the sentence with the most matches, each of them marked."""
+    from treeshelf.core.text import CJK, sentences, shorten
+
     terms = "|".join(map(re.escape, sorted(hit.matched_terms, key=len, reverse=True))) or "(?!)"
     match = re.compile(f"((?<![^\\W{CJK}])(?:{terms})(?![^\\W{CJK}]))", re.IGNORECASE)
     lines = sentences(hit.text) or [""]

@@ -1,15 +1,15 @@
 """Import jobs, put together: intake, the stages and the runner."""
 
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 
 from treeshelf.core.config import Config
 from treeshelf.core.jobs import Job
+from treeshelf.core.machine import cores
 from treeshelf.core.settings import ImportOptions
 from treeshelf.core.sources import Fetcher, Listing
 from treeshelf.editing.shelving import release_unused_originals
-from treeshelf.index import Indexes
+from treeshelf.index.indexes import Indexes
 from treeshelf.inference.models import Models
 from treeshelf.ingest import intake, recipes
 from treeshelf.ingest.children import Children
@@ -48,7 +48,7 @@ class Importer:
             Stage.OCR: OcrStage(store, children, config),
             Stage.VECTORS: VectorStage(store, models),
         }
-        self._runner = Runner(store, stages, children, config.workers or _cores(), indexes.catch_up)
+        self._runner = Runner(store, stages, children, config.workers or cores(), indexes.catch_up)
 
     def submit(
         self,
@@ -125,7 +125,3 @@ def queue_outdated(tx: Transaction, owner: str, rows: Sequence[DocumentRow]) -> 
 
 def _scope(job_id: str, *, embed: bool) -> Scope:
     return Scope(job_id) if embed else Scope(job_id, stages=TEXT_STAGES)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -9,7 +9,7 @@ import platformdirs
 from treeshelf.core.config import Config
 from treeshelf.core.sources import Fetcher, FolderType, Lister
 from treeshelf.editing.editor import Editor
-from treeshelf.index import Indexes
+from treeshelf.index.indexes import Indexes
 from treeshelf.inference import speech
 from treeshelf.inference.models import Models
 from treeshelf.ingest.importer import Importer

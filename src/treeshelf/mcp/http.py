@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from treeshelf.library import Library
+from treeshelf.library import Library, access
 from treeshelf.mcp.server import RequestContext, build
 
 _LIBRARY = "treeshelf.library"  # a key of the ASGI scope
@@ -23,7 +23,9 @@ class HttpEndpoint:
 
     def __init__(self, library_for: Callable[[Request], Library], *, allow_writes: bool) -> None:
         self._library_for = library_for
-        server = build(_library, allow_writes=allow_writes)
+        server = build(
+            _library, lambda asked: allow_writes and not access.is_visitor(_library(asked))
+        )
         self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     def lifespan(self) -> AbstractAsyncContextManager[None]:

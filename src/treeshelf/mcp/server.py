@@ -14,7 +14,7 @@ from mcp.server.lowlevel import Server
 from treeshelf.core.errors import TreeshelfError
 from treeshelf.core.text import shorten
 from treeshelf.librarian import tools
-from treeshelf.library import Library, access
+from treeshelf.librarian.shelf import Shelf
 
 RequestContext = ServerRequestContext[Any, Any]
 
@@ -27,10 +27,9 @@ _INSTRUCTIONS = (
 _log = logging.getLogger(__name__)
 
 
-def build(library_for: Callable[[RequestContext], Library], *, allow_writes: bool) -> Server[Any]:
-    def writes(context: RequestContext) -> bool:
-        return allow_writes and not access.is_visitor(library_for(context))
-
+def build(
+    library_for: Callable[[RequestContext], Shelf], writes: Callable[[RequestContext], bool]
+) -> Server[Any]:
     async def list_tools(context: RequestContext, _params: object) -> types.ListToolsResult:
         offered = tools.offered(allow_writes=writes(context))
         return types.ListToolsResult(tools=list(map(_described, offered)))

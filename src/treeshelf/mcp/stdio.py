@@ -5,20 +5,28 @@ from collections.abc import Callable
 import anyio
 from mcp.server.stdio import stdio_server
 
-from treeshelf.library import Library
+from treeshelf.librarian.shelf import Shelf
 from treeshelf.mcp.server import build
 
+_GREETING_SECONDS = 0.5  # in which a client lists the tools, which need no library
 
-def serve_stdio(library: Library, *, allow_writes: bool, on_start: Callable[[], object]) -> None:
+
+def serve_stdio(
+    library: Callable[[], Shelf], *, allow_writes: bool, on_start: Callable[[], object]
+) -> None:
     """Until the client closes the input.
 
     `on_start` runs once the SDK has diverted stdout, so that nothing it starts can write there.
     """
-    server = build(lambda _context: library, allow_writes=allow_writes)
+    server = build(lambda _context: library(), lambda _context: allow_writes)
+
+    async def start() -> None:
+        await anyio.sleep(_GREETING_SECONDS)
+        await anyio.to_thread.run_sync(on_start)
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
-            tasks.start_soon(anyio.to_thread.run_sync, on_start)
+            tasks.start_soon(start)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(serve)

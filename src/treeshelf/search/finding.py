@@ -2,8 +2,8 @@
 
 from treeshelf.core.errors import ModelError
 from treeshelf.core.hits import Hits
-from treeshelf.index import Indexes
 from treeshelf.index.damage import DamagedIndexError
+from treeshelf.index.indexes import Indexes
 from treeshelf.inference.models import Models
 from treeshelf.search.explaining import explain
 from treeshelf.search.means import choose

@@ -8,7 +8,7 @@ from treeshelf.core.errors import InvalidRequestError
 from treeshelf.core.hits import Context, Hits
 from treeshelf.core.ids import split_node_id
 from treeshelf.core.text import storable
-from treeshelf.index import Indexes
+from treeshelf.index.indexes import Indexes
 from treeshelf.inference.models import Models
 from treeshelf.search.context import assemble
 from treeshelf.search.recorder import Recorder

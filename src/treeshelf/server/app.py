@@ -7,7 +7,7 @@ from starlette.routing import Route
 
 from treeshelf.library import Library
 from treeshelf.library.configuration import load_config
-from treeshelf.mcp import HttpEndpoint
+from treeshelf.mcp.http import HttpEndpoint
 from treeshelf.server.caller import library_for
 from treeshelf.server.errors import Problem, handle_errors
 from treeshelf.server.guard import Guard
