@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import msgspec
-from tantivy import Occur, Query, SchemaBuilder, Searcher
+from tantivy import DocAddress, Occur, Query, SchemaBuilder, Searcher
 
 from treeshelf.core.languages import ENGLISH, LANGUAGES
 from treeshelf.index.damage import reporting_damage
@@ -13,6 +14,9 @@ from treeshelf.index.wording import PassageTerms
 
 Phrase = tuple[str, ...]
 """Terms that follow each other."""
+
+Weighted = tuple[Sequence[str], float]
+"""A word in its possible stemmings, and its weight."""
 
 
 def _schema() -> SchemaBuilder:
@@ -29,7 +33,8 @@ def _schema() -> SchemaBuilder:
 
 SCHEMA = _schema().build()
 _decode = msgspec.msgpack.Decoder(PassageTerms).decode
-_BOOSTS = {"terms": 1.0, "sections": 0.5}  # the second holds the nearest sections' titles
+_SECTION_BOOST = 0.5  # for the nearest sections' titles, which are among the terms too
+_SATURATED = 2.2  # Tantivy's k1 + 1
 
 
 class KeywordView:
@@ -46,33 +51,44 @@ class KeywordView:
     @reporting_damage()
     def best(
         self,
-        weighted: Iterable[tuple[Sequence[str], float]],
+        words: Sequence[Weighted],
         required: Iterable[Sequence[Phrase]],
         scope: Scope,
         limit: int,
     ) -> list[int]:
-        """Row ids by BM25. Each word and each required phrase comes in its possible stemmings."""
+        """Row ids by BM25. Each required phrase comes in its possible stemmings."""
         clauses = [(Occur.Must, _any_of(phrases)) for phrases in required]
-        words = [
-            (Occur.Should, Query.boost_query(_term(term, field), weight * boost))
-            for field, boost in _BOOSTS.items()
-            for terms, weight in weighted
-            for term in terms
-        ]
-        if not (words or clauses):
+        clauses += _scoring(words) + _scoring(words, "sections", _SECTION_BOOST)
+        if not clauses:
             return []
-        query = self._within(Query.boolean_query(clauses + words), scope)
-        addresses = [address for _, address in self.searcher.search(query, limit, False).hits]
-        return [int(i or 0) for i in self.searcher.fast_field_values("id", addresses)]
+        return list(self._found(self._within(Query.boolean_query(clauses), scope), limit))
+
+    @reporting_damage()
+    def scores(
+        self, words: Sequence[Weighted], lesser: Sequence[Weighted], scope: Scope, limit: int
+    ) -> dict[int, float]:
+        """Plain BM25 by row id, best first, on a scale where a word gives its rarity at most.
+
+        A `lesser` word adds to a score but finds no passage by itself, which saves reading it all.
+        """
+        query = self._within(Query.boolean_query(_scoring(words)), scope)
+        for clause in _scoring(lesser):  # one at a time: a union of them would be read whole
+            query = Query.boolean_query([(Occur.Must, query), clause])
+        return {i: score / _SATURATED for i, (score, _) in self._found(query, limit).items()}
 
     @reporting_damage()
     def analysed(self, row_ids: Sequence[int]) -> dict[int, PassageTerms]:
         """Reading a passage's terms back takes a fraction of the time of working them out."""
-        searcher, query = self.searcher, Query.term_set_query(SCHEMA, "id", list(row_ids))
-        addresses = [address for _, address in searcher.search(query, len(row_ids), False).hits]
-        ids = (int(i or 0) for i in searcher.fast_field_values("id", addresses))
-        stored = (_decode(searcher.doc(address)["analysed"][0]) for address in addresses)
-        return dict(zip(ids, stored, strict=True))
+        # A term set would take a millisecond to compile.
+        any_id = [(Occur.Should, Query.term_query(SCHEMA, "id", i, "basic")) for i in row_ids]
+        found = self._found(Query.boolean_query(any_id), len(row_ids))
+        return {i: _decode(self.searcher.doc(at)["analysed"][0]) for i, (_, at) in found.items()}
+
+    def _found(self, query: Query, limit: int) -> dict[int, tuple[float, DocAddress]]:
+        """By row id, best first."""
+        hits = self.searcher.search(query, limit, False).hits
+        row_ids: list[Any] = self.searcher.fast_field_values("id", [at for _, at in hits])
+        return dict(zip(row_ids, hits, strict=True))
 
     @reporting_damage()
     def _count(self, phrases: tuple[Phrase, ...] | None, scope: Scope) -> int:
@@ -105,6 +121,16 @@ def _filter(scope: Scope) -> Query:
     else:
         query = Query.term_set_query(SCHEMA, "document", list(scope.doc_ids))
     return Query.const_score_query(query, 0.0)
+
+
+def _scoring(
+    words: Sequence[Weighted], field: str = "terms", boost: float = 1.0
+) -> list[tuple[Occur, Query]]:
+    return [
+        (Occur.Should, Query.boost_query(_term(term, field), weight * boost))
+        for terms, weight in words
+        for term in terms
+    ]
 
 
 def _term(term: str, field: str = "terms") -> Query:

@@ -1,4 +1,4 @@
-"""One model's vectors in memory, searched by an exact scan."""
+"""One model's vectors in memory, searched by a scan."""
 
 import threading
 from collections.abc import Sequence
@@ -10,25 +10,54 @@ from numpy.typing import NDArray
 from treeshelf.core.models import Floats
 from treeshelf.index.packing import quantise, unpack
 from treeshelf.index.scope import Scope
-from treeshelf.index.vectors import covers, size_changed
+from treeshelf.index.sketch import Sketch
+from treeshelf.index.vectors import by_passage, covers, size_changed
 from treeshelf.store import feed
 from treeshelf.store.feed import Marks
 from treeshelf.store.store import Store
 
+EXACT_ROWS = 20_000
+"""Up to this many windows of a block are all scanned, even in a hurry."""
+
+_SHORTLIST_ROWS = 1_000
 # The matrix grows by blocks, so it is never copied. Unwritten rows take no memory, and a large
 # block is scanned in one call, without waiting for the interpreter in between.
 _BLOCK_ROWS = 262_144
+_LEAST_SHARE_IN_PLACE = 0.5  # fewer wanted rows are copied out, and the rest not read
 _SAMPLE_STEP = 16
+_SPARE_RANKS = 8
 _ROW = np.dtype([("passage", np.int64), ("document", np.int32), ("scale", np.float32)])
 
 
 class _Block:
-    """Rows are only appended, so a search needs no lock. A removed row's scale is 0."""
+    """Rows are only appended, so a search needs no lock."""
 
     def __init__(self, dimensions: int) -> None:
         self.matrix = np.empty((_BLOCK_ROWS, dimensions), np.int8)
         self.rows = np.empty(_BLOCK_ROWS, _ROW)
         self.count = 0
+        self.removed = np.empty(0, np.intp)  # places
+        self._sketch = Sketch(_BLOCK_ROWS, dimensions)
+
+    def scan(
+        self, probe: NDArray[np.int8], wanted: NDArray[np.bool_], limit: int, *, hurried: bool
+    ) -> tuple[NDArray[np.int64], Floats]:
+        """The closest of the `wanted` rows: their passages and scores."""
+        matrix, rows = self.matrix[: len(wanted)], self.rows[: len(wanted)]
+        count = np.count_nonzero(wanted)
+        if hurried and count > EXACT_ROWS:
+            places = self._sketch.shortlist(matrix, probe[0], wanted, max(_SHORTLIST_ROWS, limit))
+            matrix, rows = matrix.take(places, axis=0), rows.take(places)
+        elif count < _LEAST_SHARE_IN_PLACE * len(wanted):
+            matrix, rows = matrix[wanted], rows[wanted]
+        if not len(rows):
+            return np.empty(0, np.int64), np.empty(0, np.float32)
+        scores = np.asarray(numkong.cdist(probe, matrix, metric="dot", out_dtype="float32")).ravel()
+        scores *= rows["scale"]
+        if count < len(rows):  # they were scanned in place
+            scores[~wanted] = -np.inf
+        best = _highest(scores, min(limit, count))
+        return rows["passage"][best], scores[best]
 
 
 class MatrixIndex:
@@ -39,7 +68,6 @@ class MatrixIndex:
         self._seen = Marks()
         self._blocks: list[_Block] = []
         self._numbers: dict[str, int] = {}  # of documents
-        self._removed = 0
 
     def catch_up(self, marks: Marks) -> None:
         with self._lock:
@@ -49,51 +77,39 @@ class MatrixIndex:
                 seen, blocks = self._seen, self._blocks
                 if blocks and (removed := feed.removals_after(tx, seen.removal)):
                     self._remove(removed)
-                if 2 * self._removed > sum(block.count for block in blocks):
-                    seen, blocks, self._removed = Marks(), [], 0
+                if sum(2 * len(block.removed) - block.count for block in blocks) > 0:
+                    seen, blocks = Marks(), []
                 for batch in feed.vectors_after(tx, self.model, seen):
                     self._append(blocks, batch)
                 self._blocks, self._seen = blocks, Marks(*map(max, seen, feed.marks(tx)))
 
-    def nearest(self, query: Floats, scope: Scope, limit: int) -> list[int]:
-        probe = quantise(query)[None]
-        allowed = None if scope.everything else self._allowed(scope)
-        found = [self._scan(b, probe, scope, allowed, 2 * limit) for b in list(self._blocks)]
+    def nearest(
+        self, query: Floats, scope: Scope, limit: int, *, hurried: bool
+    ) -> dict[int, float]:
+        probe, found = quantise(query)[None], []
+        for block in list(self._blocks):
+            self._check_dimensions(block, probe)
+            found.append(block.scan(probe, self._wanted(block, scope), 2 * limit, hurried=hurried))
         if not found:
-            return []
+            return {}
         ids, scores = (np.concatenate(column) for column in zip(*found, strict=True))
-        return list(dict.fromkeys(ids[np.lexsort((ids, -scores))].tolist()))[:limit]
+        order = np.lexsort((ids, -scores))
+        cosines = scores[order] / max(float(np.linalg.norm(probe)), 1.0)
+        return by_passage(zip(ids[order].tolist(), cosines.tolist(), strict=True), limit)
 
-    def _allowed(self, scope: Scope) -> NDArray[np.bool_]:
-        """By document number. The last place stands for documents that come in meanwhile."""
-        numbers = [self._numbers[doc] for doc in scope.doc_ids if doc in self._numbers]
-        allowed = np.zeros(len(self._numbers) + 1, np.bool_)
-        allowed[numbers] = True
-        return allowed
-
-    def _scan(
-        self,
-        block: _Block,
-        probe: NDArray[np.int8],
-        scope: Scope,
-        allowed: NDArray[np.bool_] | None,
-        limit: int,
-    ) -> tuple[NDArray[np.int64], Floats]:
-        count = block.count
-        matrix, rows = block.matrix[:count], block.rows[:count]
-        self._check_dimensions(block, probe)
-        if allowed is not None:
+    def _wanted(self, block: _Block, scope: Scope) -> NDArray[np.bool_]:
+        removed, rows = block.removed, block.rows[: block.count]
+        if scope.everything:
+            wanted = np.ones(len(rows), np.bool_)
+        else:
+            allowed = np.zeros(len(self._numbers) + 1, np.bool_)  # the last is for newcomers
+            numbers = (self._numbers.get(doc_id, len(allowed)) for doc_id in scope.doc_ids)
+            allowed[[number for number in numbers if number < len(allowed) - 1]] = True
             wanted = allowed.take(rows["document"], mode="clip")
-            if scope.row_ids is not None:
-                wanted &= np.isin(rows["passage"], list(scope.row_ids))
-            matrix, rows = matrix[wanted], rows[wanted]
-        if not len(rows):
-            return np.empty(0, np.int64), np.empty(0, np.float32)
-        scores = np.asarray(numkong.cdist(probe, matrix, metric="dot", out_dtype="float32")).ravel()
-        scores *= rows["scale"]
-        best = _highest(scores, limit)
-        best = best[rows["scale"][best] > 0]
-        return rows["passage"][best], scores[best]
+        if scope.row_ids is not None:
+            wanted &= np.isin(rows["passage"], list(scope.row_ids))
+        wanted[removed] = False
+        return wanted
 
     def _append(self, blocks: list[_Block], batch: Sequence[tuple[int, str, bytes]]) -> None:
         windows = [unpack(data) for _, _, data in batch]
@@ -119,10 +135,8 @@ class MatrixIndex:
 
     def _remove(self, row_ids: Sequence[int]) -> None:
         for block in self._blocks:
-            rows = block.rows[: block.count]
-            gone = np.isin(rows["passage"], row_ids)
-            rows["scale"][gone] = 0
-            self._removed += int(gone.sum())
+            gone = np.flatnonzero(np.isin(block.rows["passage"][: block.count], row_ids))
+            block.removed = np.concatenate([block.removed, gone])
 
     def _check_dimensions(self, block: _Block, vectors: NDArray[np.int8]) -> None:
         if vectors.shape[1] != block.matrix.shape[1]:
@@ -130,8 +144,10 @@ class MatrixIndex:
 
 
 def _highest(scores: Floats, limit: int) -> NDArray[np.intp]:
-    """Their places. What is among the best of all is no worse than the best few of a sample."""
-    sample = scores[::_SAMPLE_STEP]
-    floor = np.partition(sample, -limit)[-limit] if len(sample) > limit else -np.inf
-    places = np.flatnonzero(scores >= floor)
+    """Their places. A sample tells what score a few times as many will reach."""
+    places = np.arange(0)
+    if len(sample := scores[::_SAMPLE_STEP]) > (rank := 2 * limit // _SAMPLE_STEP + _SPARE_RANKS):
+        places = np.flatnonzero(scores >= np.partition(sample, -rank)[-rank])
+    if len(places) < limit:
+        places = np.arange(len(scores))
     return places[np.argpartition(scores[places], -min(limit, len(places)))[-limit:]]

@@ -9,12 +9,12 @@ from treeshelf.core.errors import ModelError, TreeshelfError
 from treeshelf.core.models import Floats
 from treeshelf.index.packing import quantise, unpack
 from treeshelf.index.scope import Scope
-from treeshelf.index.vectors import covers, size_changed
+from treeshelf.index.vectors import by_passage, covers, size_changed
 from treeshelf.store import feed, settings, vector_table, vectors
 from treeshelf.store.database import Transaction
 from treeshelf.store.feed import Marks
 from treeshelf.store.store import Store
-from treeshelf.store.vector_table import Among, State, VectorTable, Window
+from treeshelf.store.vector_table import Among, Closest, State, VectorTable, Window
 
 log = logging.getLogger(__name__)
 
@@ -42,15 +42,17 @@ class PgvectorIndex:
                 if not covers(self._seen, marks):
                     self._update()
 
-    def nearest(self, query: Floats, scope: Scope, limit: int) -> list[int]:
+    def nearest(
+        self, query: Floats, scope: Scope, limit: int, *, hurried: bool
+    ) -> dict[int, float]:
         found = self._search(query, scope, 2 * limit)
         if found is None:  # the table was dropped
             with self._lock:
                 self._update()
             found = self._search(query, scope, 2 * limit)
-        return list(dict.fromkeys(found or ()))[:limit]
+        return by_passage(found or (), limit)
 
-    def _search(self, query: Floats, scope: Scope, windows: int) -> list[int] | None:
+    def _search(self, query: Floats, scope: Scope, windows: int) -> Closest | None:
         table, probe = self._table, quantise(query).tolist()
         among = Among(None if scope.everything else scope.doc_ids, scope.row_ids)
         with vector_table.searching(self._store.database) as tx:

@@ -8,7 +8,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from itertools import compress
 from typing import NamedTuple
 
 from treeshelf.core.languages import stem
@@ -79,10 +78,16 @@ def terms(text: str, language: str) -> Terms:
 
 def words_with(wanted: set[str], text: str, language: str) -> list[str]:
     """The distinct runs of characters between spaces that give any of these terms."""
-    words = list(dict.fromkeys(text.split()))
+    words = text.split()
     entries = map(_lexicon(language).__getitem__, words)
-    lines = "\n".join(entries).replace(_JOINED, " ").split("\n")
-    return list(compress(words, map(wanted.intersection, map(str.split, lines))))
+    lines = " " + "\n ".join(entries).replace(_JOINED, " ")  # a line for each word
+    numbers = set()
+    for term in wanted:
+        spaced, at, number = f" {term} ", 0, 0
+        while (found := lines.find(spaced, at)) >= 0:
+            numbers.add(number := number + lines.count("\n", at, found))
+            at = found + 1
+    return list(dict.fromkeys(words[number] for number in sorted(numbers)))
 
 
 class _Lexicon(dict[str, str]):

@@ -1,5 +1,6 @@
 """What a search asks of one model's vectors, whether they are in memory or in a server."""
 
+from collections.abc import Iterable
 from typing import Protocol
 
 from treeshelf.core.errors import ModelError
@@ -14,8 +15,20 @@ class VectorIndex(Protocol):
     def catch_up(self, marks: Marks) -> None:
         """Take in every change up to `marks`."""
 
-    def nearest(self, query: Floats, scope: Scope, limit: int) -> list[int]:
-        """Row ids of passages, by their closest window."""
+    def nearest(
+        self, query: Floats, scope: Scope, limit: int, *, hurried: bool
+    ) -> dict[int, float]:
+        """Cosines by row id, closest first. A `hurried` search may miss a few."""
+
+
+def by_passage(windows: Iterable[tuple[int, float]], limit: int) -> dict[int, float]:
+    """From windows, closest first, the first `limit` passages, each by its closest."""
+    closest: dict[int, float] = {}
+    for row_id, cosine in windows:
+        closest.setdefault(row_id, cosine)
+        if len(closest) == limit:
+            break
+    return closest
 
 
 def covers(seen: Marks, marks: Marks) -> bool:

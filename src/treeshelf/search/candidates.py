@@ -1,22 +1,29 @@
 """A passage under consideration, and the evidence gathered for it."""
 
-from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
 
 from treeshelf.core.languages import ENGLISH
 from treeshelf.index.wording import PassageTerms, passage_terms
-from treeshelf.store.feed import Entry, PassageText
+from treeshelf.store.feed import Entry
+from treeshelf.store.trees import PassageRow
 
 
 class Candidate:
-    def __init__(self, row: PassageText, document: Entry, analysed: PassageTerms | None) -> None:
-        self.row, self.document = row, document
+    def __init__(
+        self, row: PassageRow, windows: bytes | None, document: Entry, analysed: PassageTerms | None
+    ) -> None:
+        self.row, self.windows, self.document = row, windows, document
         self.place = document.library_path, row.doc_id, row.position  # breaks ties
         # A passage that the vectors offer may be newer than the view of the keyword index.
         analysed = analysed or passage_terms(row.path, row.lead, row.text)
         self.language, self.headings, self.body = analysed
-        self.body_counts = Counter(self.body.all())
-        self.heading_terms = {term for heading in self.headings for term in heading.all()}
+        # Counting a few terms in these is quicker than splitting them. No two terms share a space.
+        runs = " ".join(filter(None, self.body))
+        self.spaced_body = f" {runs.replace(' ', '  ')} "
+        self.spaced_headings = f" {' '.join(chain.from_iterable(self.headings))} "
+        self.term_count = runs.count(" ") + bool(runs)
         self.question = ""  # the wording of the query that it was weighed against
         self.keyword = 0.0
         self.fragments = 0.0
@@ -27,6 +34,10 @@ class Candidate:
         self.reasons: list[str] = []
         self.duplicates: list[Candidate] = []
         self.matched: set[str] = set()  # terms
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        return set(self.body.all())
 
     def is_readable(self, *, english_only: bool) -> bool:
         return not english_only or self.language == ENGLISH

@@ -1,10 +1,10 @@
 """A ranked candidate as a hit that shows why it ranked."""
 
-from collections.abc import Mapping
 from dataclasses import fields
 
 from treeshelf.core.documents import Passage
 from treeshelf.core.hits import Hit
+from treeshelf.core.ids import node_id
 from treeshelf.core.settings import SearchMode
 from treeshelf.index.terms import COMPOUND, terms, words_with
 from treeshelf.search.candidates import Candidate
@@ -14,9 +14,8 @@ _PASSAGE_FIELDS = [field.name for field in fields(Passage)]
 _DIGITS = 4
 
 
-def explain(candidate: Candidate, passages: Mapping[int, Passage], mode: SearchMode) -> Hit:
-    passage = passages[candidate.row.id]
-    copies = (passages.get(copy.row.id) for copy in candidate.duplicates)
+def explain(candidate: Candidate, mode: SearchMode) -> Hit:
+    passage = candidate.row.public()
     return Hit(
         **{name: getattr(passage, name) for name in _PASSAGE_FIELDS},
         score=round(chance(candidate.odds), _DIGITS),
@@ -25,7 +24,7 @@ def explain(candidate: Candidate, passages: Mapping[int, Passage], mode: SearchM
         vector_score=_share(candidate.vector),
         rerank_score=None if candidate.rerank is None else _share(chance(candidate.rerank)),
         reasons=candidate.reasons,
-        duplicates=[copy.chunk_id for copy in copies if copy],
+        duplicates=[node_id(copy.row.doc_id, copy.row.node) for copy in candidate.duplicates],
     )
 
 
@@ -38,6 +37,9 @@ def _spellings(candidate: Candidate, text: str) -> list[str]:
     matched, language = candidate.matched, candidate.language
     found: dict[str, str] = {}
     for spaced in words_with(matched, text, language):
+        if (plain := spaced.rstrip(".,")).isascii() and plain.isalpha():  # it is one word
+            found.setdefault(plain.lower(), plain)
+            continue
         for word in COMPOUND.finditer(spaced):
             if word["unspaced"]:
                 found.update((run, run) for run in _matched_runs(word[0], matched))

@@ -5,13 +5,14 @@ from treeshelf.core.hits import Hits
 from treeshelf.index.damage import DamagedIndexError
 from treeshelf.index.indexes import Indexes
 from treeshelf.inference.models import Models
+from treeshelf.search.candidates import Candidate
 from treeshelf.search.explaining import explain
 from treeshelf.search.means import choose
 from treeshelf.search.pool import Pool
 from treeshelf.search.query import parse
 from treeshelf.search.ranking import rank
 from treeshelf.search.request import Request
-from treeshelf.store import feed, settings, trees, vectors
+from treeshelf.store import feed, settings, vectors
 from treeshelf.store.store import Store
 
 _ATTEMPTS = 3
@@ -56,14 +57,20 @@ def _attempt(
         means.by_keyword(str(error))
         pool = Pool(store, shelf, view, None, means, chosen.passage_tokens)
         ranked = rank(pool, query, scope, request.top_k)
-    with store.read() as tx:
-        row_ids = [each.row.id for best in ranked for each in (best, *best.duplicates)]
-        passages = trees.passages_by_row_id(tx, row_ids)
-    present = [candidate for candidate in ranked if candidate.row.id in passages]
-    explained = (explain(candidate, passages, means.mode) for candidate in present)
+    present = ranked if means.hurried else _still_there(store, ranked)
+    explained = (explain(candidate, means.mode) for candidate in present)
     hits = [hit for hit in explained if hit.score >= request.min_score]
     return (
         Hits(hits, means.mode, " ".join(means.notices) or None),
         [candidate.row.position for candidate in present[: len(hits)]],
         pool.outdated or len(present) < len(ranked),
     )
+
+
+def _still_there(store: Store, ranked: list[Candidate]) -> list[Candidate]:
+    """Reranking takes long enough for an edit to come in between."""
+    with store.read() as tx:
+        there = feed.present(tx, [c.row.id for best in ranked for c in (best, *best.duplicates)])
+    for best in ranked:
+        best.duplicates = [copy for copy in best.duplicates if copy.row.id in there]
+    return [candidate for candidate in ranked if candidate.row.id in there]

@@ -21,8 +21,8 @@ def _same(one: Candidate, other: Candidate) -> bool:
     lengths = len(one.row.text), len(other.row.text)
     if min(lengths) < _LEAST_SHARED * max(lengths):
         return False
-    differing = one.body_counts.keys() ^ other.body_counts.keys()
-    if 2 * len(differing) > len(one.body_counts) or any(t[0].isdigit() for t in differing):
+    differing = one.vocabulary ^ other.vocabulary
+    if 2 * len(differing) > len(one.vocabulary) or any(t[0].isdigit() for t in differing):
         return False
     ours, theirs = _runs(one), _runs(other)
     return len(ours & theirs) >= _LEAST_SHARED * max(len(ours), len(theirs))

@@ -66,7 +66,8 @@ def _steps(
                 links.append((rarity * (1 + _TITLE_WEIGHT * (run in title)), name))
         if links:
             link, name = max(links)
-            fit = probe.keywords.bm25(candidate) + _VECTOR_WEIGHT * vectors.get(candidate, 0.0)
+            keyword = probe.keywords.bm25(candidate, probe.keywords.counts(candidate))
+            fit = keyword + _VECTOR_WEIGHT * vectors.get(candidate, 0.0)
             yield candidate, link + fit, name
 
 

@@ -1,18 +1,22 @@
 """Keyword evidence. The index offers candidates; their scores are worked out here, exactly."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
 from treeshelf.core.languages import ENGLISH, is_common
-from treeshelf.index.keyword_view import KeywordView, Phrase
+from treeshelf.index.keyword_view import KeywordView, Phrase, Weighted
 from treeshelf.index.scope import EVERYTHING, Scope
 from treeshelf.index.terms import fold
 from treeshelf.index.wording import NEAREST_SECTIONS
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.query import Word
 
+SCORED_PASSAGES = 10_000
+"""A hurried search leaves common words aside until it has about so many to score."""
+
+_LEAST_RARE_SHARE = 0.25  # of the query's weight
 _SATURATION = 1.0  # BM25's k1
 _LENGTH_NORMALISATION = 0.5  # and its b
 _HEADING_COUNT = 2.5  # a word in a heading counts as so many in the text
@@ -27,12 +31,14 @@ class Keywords:
         self, view: KeywordView, words: Sequence[Word], scope: Scope, usual_terms: float
     ) -> None:
         self._view, self._scope, self._usual_terms = view, scope, usual_terms
+        self._phrases = {w: tuple((term,) for term in w.terms(view.languages)) for w in words}
         # Where nobody writes a compound as one word, its parts must do. Likewise a pair of
         # characters that nobody writes: it is the end of one word and the start of the next.
         words = [word for word in words if not word.has_parts or self._holders(word, scope)]
         self._weights = {word: word.weight * self._rarity(word, scope) for word in words}
         self._most = sum(self._weights.values())
         self._terms = cache(lambda language: [word.term(language) for word in self._weights])
+        self._spaced = cache(lambda language: {t: f" {t} " for t in self._terms(language)})
         spaced = [word for word in words if not (word.joined or word.unspaced)]
         self._pairs = cache(
             lambda language: [
@@ -41,27 +47,40 @@ class Keywords:
         )
 
     def offer(self, limit: int, required: Sequence[Sequence[Phrase]] = ()) -> list[int]:
-        # The index weighs a word by its rarity in the whole library, and we by that in the scope.
-        weighted = [
-            (word.terms(self._view.languages), weight / self._rarity(word, EVERYTHING))
-            for word, weight in self._weights.items()
-        ]
-        return self._view.best(weighted, required, self._scope, limit)
+        return self._view.best(self._weighted(self._weights), required, self._scope, limit)
 
-    def matches(self, candidate: Candidate) -> set[str]:
-        counts, headings = candidate.body_counts, candidate.heading_terms
-        return {t for t in self._terms(candidate.language) if t in counts or t in headings}
+    def estimates(self, limit: int) -> dict[int, float]:
+        """The index's own scores, of passages with one of the rarer words if there are enough."""
+        rare = sorted(self._weights, key=lambda word: self._holders(word, self._scope))
+        common: list[Word] = []
+        while (
+            sum(self._holders(word, self._scope) for word in rare) > SCORED_PASSAGES
+            and sum(map(self._weights.__getitem__, rare[:-1])) >= _LEAST_RARE_SHARE * self._most
+        ):
+            common.append(rare.pop())
+        found = self._view.scores(self._weighted(rare), self._weighted(common), self._scope, limit)
+        if common and len(found) < limit:
+            found = self._view.scores(self._weighted(self._weights), (), self._scope, limit)
+        return {row_id: score / self._most for row_id, score in found.items()}
 
-    def bm25(self, candidate: Candidate) -> float:
-        counts, headings = candidate.body_counts, candidate.heading_terms
-        length = counts.total() / self._usual_terms
+    def counts(self, candidate: Candidate) -> dict[str, float]:
+        """How often it has each term of the query, if at all."""
+        body, headings = candidate.spaced_body, candidate.spaced_headings
+        return {
+            term: count
+            for term, spaced in self._spaced(candidate.language).items()
+            if (count := body.count(spaced) + _HEADING_COUNT * (spaced in headings))
+        }
+
+    def bm25(self, candidate: Candidate, counts: Mapping[str, float]) -> float:
+        length = candidate.term_count / self._usual_terms
         damping = _SATURATION * (1 + _LENGTH_NORMALISATION * (length - 1))
         total = 0.0
         for term, weight in zip(
             self._terms(candidate.language), self._weights.values(), strict=True
         ):
-            count = counts.get(term, 0) + _HEADING_COUNT * (term in headings)
-            total += weight * count / (count + damping)
+            if count := counts.get(term):
+                total += weight * count / (count + damping)
         return min(1.0, total / self._most) if total else 0.0
 
     def adjacency(self, candidate: Candidate) -> float:
@@ -93,9 +112,16 @@ class Keywords:
                     totals[candidate] += weight
         return {candidate: total / most for candidate, total in totals.items() if most}
 
+    def _weighted(self, words: Iterable[Word]) -> list[Weighted]:
+        """The index weighs a word by its rarity in the whole library, and we by that in scope."""
+        return [
+            (word.terms(self._view.languages), self._weights[word] / self._rarity(word, EVERYTHING))
+            for word in words
+        ]
+
     def _rarity(self, word: Word, scope: Scope) -> float:
         passages = self._view.count(None, scope) + _UNSEEN_PASSAGES
         return math.log(passages / (self._holders(word, scope) + 0.5))
 
     def _holders(self, word: Word, scope: Scope) -> int:
-        return self._view.count(tuple((term,) for term in word.terms(self._view.languages)), scope)
+        return self._view.count(self._phrases[word], scope)

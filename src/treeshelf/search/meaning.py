@@ -1,7 +1,6 @@
 """Vector evidence, on a scale that is the same for every model."""
 
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import accumulate
 from weakref import WeakKeyDictionary
 
@@ -24,7 +23,6 @@ _PROBES = {
 }
 _LEAST_RANGE = 0.05
 _scales: WeakKeyDictionary[Embedder, tuple[float, float]] = WeakKeyDictionary()
-_scanners = ThreadPoolExecutor(thread_name_prefix="treeshelf-scan")
 
 
 class Meaning:
@@ -37,13 +35,14 @@ class Meaning:
         self._floor, self._range = _scales[embedder]
         self.vector = unit(embedder.embed_query(text))
 
-    def offer(self, scope: Scope, limit: int) -> "Future[list[int]]":
-        """The scan needs no interpreter, so it runs while the keywords are worked on."""
-        return _scanners.submit(self._index.nearest, self.vector, scope, limit)
+    def offer(self, scope: Scope, limit: int, *, hurried: bool) -> dict[int, float]:
+        """Scores by row id, best first."""
+        cosines = self._index.nearest(self.vector, scope, limit, hurried=hurried)
+        return {row_id: (cosine - self._floor) / self._range for row_id, cosine in cosines.items()}
 
     def scores(self, candidates: Iterable[Candidate]) -> dict[Candidate, float]:
         """Of each one's closest window. Those that have no vectors are left out."""
-        windows = {c: unpack(c.row.vectors) for c in candidates if c.row.vectors}
+        windows = {c: unpack(c.windows) for c in candidates if c.windows}
         if not windows:
             return {}
         cosines = (unit(np.concatenate(list(windows.values()))) * self.vector).sum(axis=1)

@@ -18,6 +18,7 @@ class Means:
     embedder: Embedder | None = None
     reranker: Reranker | None = None
     notices: list[str] = field(default_factory=list)
+    hurried: bool = False  # the indexes may pass over a few passages, to save most of their time
 
     def by_keyword(self, cause: str) -> None:
         self.mode, self.model, self.embedder = "text", None, None
@@ -47,6 +48,8 @@ def choose(
             means.reranker = models.reranker(settings.reranker_model)
         except ModelError as error:
             means.without_reranker(error)
+    else:
+        means.hurried = True
     return means
 
 

@@ -1,13 +1,14 @@
 """The candidates of one search, and the probes that find and weigh them."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from treeshelf.core.languages import OTHER
 from treeshelf.index.catalogue import Shelf
 from treeshelf.index.keyword_view import KeywordView
 from treeshelf.index.scope import Scope
 from treeshelf.index.vectors import VectorIndex
-from treeshelf.search import evidence
+from treeshelf.search import evidence, fusion
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.keywords import Keywords
 from treeshelf.search.meaning import Meaning
@@ -15,6 +16,9 @@ from treeshelf.search.means import Means
 from treeshelf.search.query import Query
 from treeshelf.store import feed
 from treeshelf.store.store import Store
+
+# One index is searched here, without the interpreter, while the caller's thread works on the other.
+_beside = ThreadPoolExecutor(thread_name_prefix="treeshelf-index")
 
 
 class Pool:
@@ -42,10 +46,14 @@ class Pool:
                 rows = feed.texts(tx, new, self.means.model)
             self.outdated |= len(rows) < len(new)
             entries, analysed = self.shelf.entries, self.view.analysed(new)
-            for row in rows:
-                if row.doc_id in entries:
-                    known[row.id] = Candidate(row, entries[row.doc_id], analysed.get(row.id))
+            for row, windows in rows:
+                if entry := entries.get(row.doc_id):
+                    known[row.id] = Candidate(row, windows, entry, analysed.get(row.id))
         return [known[row_id] for row_id in wanted if row_id in known]
+
+    def forget(self) -> None:
+        """Start afresh, without the evidence that the candidates have gathered."""
+        self._candidates.clear()
 
 
 class Probe:
@@ -68,9 +76,21 @@ class Probe:
             row_ids = self.keywords.offer(limit, phrases)
             if row_ids or self._pool.means.mode == "text":
                 return self._pool.load(row_ids)
-        nearest = self._meaning.offer(self._scope, limit) if self._meaning else None
-        found = [] if self._by_meaning_alone else self._pool.load(self.keywords.offer(limit))
-        return list(dict.fromkeys(found + self._pool.load(nearest.result()))) if nearest else found
+        meaning, scope, hurried = self._meaning, self._scope, self._pool.means.hurried
+        if meaning is None:
+            return [] if self._by_meaning_alone else self._pool.load(self.keywords.offer(limit))
+        if self._by_meaning_alone:
+            return self._pool.load(meaning.offer(scope, limit, hurried=hurried))
+        if hurried:
+            depth = max(fusion.DEPTH, limit)
+            by_keyword = _beside.submit(self.keywords.estimates, depth)
+            by_meaning = meaning.offer(scope, depth, hurried=True)
+            return self._pool.load(
+                fusion.most_promising(by_keyword.result(), by_meaning, depth, limit)
+            )
+        nearest = _beside.submit(meaning.offer, scope, limit, hurried=False)
+        found = self._pool.load(self.keywords.offer(limit))
+        return list(dict.fromkeys(found + self._pool.load(nearest.result())))
 
     def vectors(self, candidates: Iterable[Candidate]) -> dict[Candidate, float]:
         """Without the passages that have no vectors, or that the model cannot read."""
@@ -83,12 +103,12 @@ class Probe:
         fragments, vectors = keywords.fragments(candidates), self.vectors(candidates)
         for candidate in candidates:
             candidate.question = self._query.text
-            candidate.matched |= keywords.matches(candidate)
+            candidate.matched.update(counts := keywords.counts(candidate))
             candidate.vector = vector = vectors.get(candidate)
             if self._by_meaning_alone:
                 candidate.evidence = 2 * evidence.VECTOR * (vector or 0.0)
                 continue
-            candidate.keyword = keyword = keywords.bm25(candidate)
+            candidate.keyword = keyword = keywords.bm25(candidate, counts)
             candidate.fragments = fragments.get(candidate, keyword)
             heading = keywords.heading_named(candidate)
             candidate.reasons = ["the query names its section"] if heading > 0.5 else []

@@ -21,6 +21,8 @@ from treeshelf.search.query import Query
 
 _OFFERED = 30  # by each index
 _OFFERED_WHERE_NAMED = 60
+_LEAST_FUSED = 12  # read by a hurried hybrid search, from both indexes together
+_SPARE_FUSED = 2  # beyond the hits asked for, so that a duplicate seldom costs a second search
 _RERANKED = 10
 _LEAST_RERANKED = 5
 _RERANKED_TOKENS = 1_800  # what two slow cores read in a quarter of a second
@@ -35,12 +37,26 @@ _LEAST_FRAGMENTS = 0.05
 
 
 def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
-    probe, offered = Probe(pool, query, scope), max(_OFFERED, 2 * top_k)
+    offered = max(_OFFERED, 2 * top_k)
+    if pool.means.hurried and pool.means.mode == "hybrid":
+        fused = max(_LEAST_FUSED, top_k + _SPARE_FUSED)
+        ranked = _rank(pool, query, scope, top_k, fused, 2 * fused)
+        if len(ranked) == top_k or not any(candidate.duplicates for candidate in ranked):
+            return ranked
+        pool.forget()  # duplicates took the places of other hits
+        offered *= 2  # as many as the two indexes offer apart
+    return _rank(pool, query, scope, top_k, offered, max(offered, _OFFERED_WHERE_NAMED))
+
+
+def _rank(
+    pool: Pool, query: Query, scope: Scope, top_k: int, offered: int, offered_where_named: int
+) -> list[Candidate]:
+    probe = Probe(pool, query, scope)
     candidates = probe.gather(offered)
     probe.weigh(candidates)
     naming = None if query.quoted else named_documents(pool, query, scope)
     if naming:
-        candidates = _favour_named(pool, probe, naming, query, candidates, offered)
+        candidates = _favour_named(pool, probe, naming, query, candidates, offered_where_named)
     if not any(c.matched or (c.vector or 0) >= _CONVINCING_VECTOR for c in candidates):
         return []
     candidates = list(filter(_is_related, candidates))
@@ -74,14 +90,13 @@ def _favour_named(
 ) -> list[Candidate]:
     """Within the named documents the name is settled, and the rest of the query decides."""
     within = Probe(pool, naming.rest or query, Scope(frozenset(naming.shares)))
-    more = within.gather(max(offered, _OFFERED_WHERE_NAMED))
-    candidates = list(dict.fromkeys(found + more))
+    candidates = list(dict.fromkeys(found + within.gather(offered)))
     within.weigh([c for c in candidates if c.row.doc_id in naming.shares])
     for candidate in candidates:
         share = naming.shares.get(candidate.row.doc_id, 0.0)
         candidate.evidence += evidence.OTHER_DOCUMENT * naming.strength * (1 - share)
         if share:
-            candidate.matched |= probe.keywords.matches(candidate)
+            candidate.matched.update(probe.keywords.counts(candidate))
             candidate.reasons.append("the query names its document")
     return candidates
 

@@ -9,7 +9,7 @@ from treeshelf.core.errors import StorageError
 from treeshelf.store import usage
 from treeshelf.store.store import Store
 
-_GATHER_SECONDS = 0.5
+_GATHER_SECONDS = 2.0  # a write slows the search beside it, so they are few
 _FLUSH_SECONDS = 2.0
 _MOST_WAITING = 10_000
 

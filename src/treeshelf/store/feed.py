@@ -15,6 +15,7 @@ from treeshelf.store.schema import (
     sections,
     vectors,
 )
+from treeshelf.store.trees import PASSAGE_COLUMNS, PassageRow
 
 _BATCH = 1_000
 _FINDABLE = passages.c.excluded.is_(False)
@@ -28,10 +29,7 @@ _SAME_CONTENT = (
     & (vectors.c.model == bindparam("model"))
 )
 _TEXTS = (
-    select(
-        *passages.c["id", "document_id", "section", "position", "page_num", "path", "lead", "text"],
-        vectors.c.data,
-    )
+    select(*PASSAGE_COLUMNS, vectors.c.data)
     .outerjoin_from(passages, vectors, _SAME_CONTENT)
     .where(passages.c.id.in_(bindparam("ids", expanding=True)))
 )
@@ -53,18 +51,6 @@ class NewPassage(NamedTuple):
     path: list[str]
     lead: str
     text: str
-
-
-class PassageText(NamedTuple):
-    id: int
-    doc_id: str
-    section: int
-    position: int
-    page_num: int | None
-    path: list[str]
-    lead: str
-    text: str
-    vectors: bytes | None
 
 
 class Entry(NamedTuple):
@@ -132,8 +118,16 @@ def fingerprint(tx: Transaction, row_id: int) -> str | None:
     return found
 
 
-def texts(tx: Transaction, row_ids: Sequence[int], model: str | None) -> list[PassageText]:
-    return list(map(PassageText._make, tx.execute(_TEXTS, {"ids": row_ids, "model": model or ""})))
+def texts(
+    tx: Transaction, row_ids: Sequence[int], model: str | None
+) -> list[tuple[PassageRow, bytes | None]]:
+    """Each with its vectors. Rows that were deleted meanwhile are left out."""
+    rows = tx.execute(_TEXTS, {"ids": row_ids, "model": model or ""}).all()
+    return [(PassageRow._make(row[:-1]), row[-1]) for row in rows]
+
+
+def present(tx: Transaction, row_ids: Sequence[int]) -> set[int]:
+    return set(tx.scalars(select(passages.c.id).where(passages.c.id.in_(row_ids))))
 
 
 def ids_between(tx: Transaction, doc_id: str, start: int, end: int) -> list[int]:

@@ -1,18 +1,58 @@
 """Reading a document's current sections and passages. Callers check the owner first."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, bindparam, func, select
+from sqlalchemy import ColumnElement, Row, func, select
 
 from treeshelf.core.documents import Passage, Section
 from treeshelf.core.ids import ROOT, node_id
 from treeshelf.store import layout
-from treeshelf.store.database import Transaction, batches
+from treeshelf.store.database import Transaction
 from treeshelf.store.schema import passages, sections, vectors
 
 _END = 2**31 - 1
-_BY_ROW_ID = select(passages).where(passages.c.id.in_(bindparam("ids", expanding=True)))
+
+
+class PassageRow(NamedTuple):
+    id: int
+    doc_id: str
+    node: int
+    section: int
+    path: list[str]
+    lead: str
+    text: str
+    excluded: bool
+    position: int
+    page_num: int | None
+    page_label: str | None
+    layout: bytes
+    token_count: int
+    is_note: bool
+    source_text: str | None
+
+    def public(self) -> Passage:
+        locations, parts = layout.unpack(self.layout)
+        return Passage(
+            chunk_id=node_id(self.doc_id, self.node),
+            doc_id=self.doc_id,
+            doc_title=self.path[0],
+            path=self.path,
+            page_num=self.page_num,
+            page_label=self.page_label,
+            text=self.text,
+            token_count=self.token_count,
+            locations=locations,
+            edited=self.is_note or self.source_text is not None,
+            section_id=None if self.section == ROOT else node_id(self.doc_id, self.section),
+            parts=parts,
+            is_note=self.is_note,
+            excluded=self.excluded,
+            source_text=self.source_text,
+        )
+
+
+PASSAGE_COLUMNS = passages.c[("id", "document_id", *PassageRow._fields[2:])]
 
 
 def outline(tx: Transaction, doc_id: str) -> list[Section]:
@@ -49,13 +89,7 @@ def span(
 
 def passage(tx: Transaction, doc_id: str, node: int) -> Passage | None:
     rows = _passage_rows(tx, doc_id, passages.c.node == node)
-    return _passage(rows[0]) if rows else None
-
-
-def passages_by_row_id(tx: Transaction, row_ids: Sequence[int]) -> dict[int, Passage]:
-    """Rows that were deleted meanwhile are left out."""
-    results = (tx.execute(_BY_ROW_ID, {"ids": batch}) for batch in batches(row_ids))
-    return {row.id: _passage(row) for rows in results for row in rows}
+    return rows[0].public() if rows else None
 
 
 def wording(tx: Transaction, doc_id: str) -> dict[int, str]:
@@ -86,7 +120,7 @@ def reading_order(
     nodes: dict[int, Section | Passage] = {
         row.position: _section(row, []) for row in _section_rows(tx, doc_id, *headings)
     }
-    nodes.update((row.position, _passage(row)) for row in _passage_rows(tx, doc_id, *texts))
+    nodes.update((row.position, row.public()) for row in _passage_rows(tx, doc_id, *texts))
     return [nodes[position] for position in sorted(nodes)]
 
 
@@ -95,8 +129,9 @@ def _section_rows(tx: Transaction, doc_id: str, *more: ColumnElement[bool]) -> S
     return tx.execute(query.order_by(sections.c.position)).all()
 
 
-def _passage_rows(tx: Transaction, doc_id: str, *more: ColumnElement[bool]) -> Sequence[Row[Any]]:
-    return tx.execute(select(passages).where(passages.c.document_id == doc_id, *more)).all()
+def _passage_rows(tx: Transaction, doc_id: str, *more: ColumnElement[bool]) -> list[PassageRow]:
+    query = select(*PASSAGE_COLUMNS).where(passages.c.document_id == doc_id, *more)
+    return list(map(PassageRow._make, tx.execute(query).all()))
 
 
 def _section(row: Row[Any], children: list[Section]) -> Section:
@@ -112,25 +147,4 @@ def _section(row: Row[Any], children: list[Section]) -> Section:
         edited=row.edited,
         excluded=row.excluded,
         source_title=row.source_title,
-    )
-
-
-def _passage(row: Row[Any]) -> Passage:
-    locations, parts = layout.unpack(row.layout)
-    return Passage(
-        chunk_id=node_id(row.document_id, row.node),
-        doc_id=row.document_id,
-        doc_title=row.path[0],
-        path=row.path,
-        page_num=row.page_num,
-        page_label=row.page_label,
-        text=row.text,
-        token_count=row.token_count,
-        locations=locations,
-        edited=row.is_note or row.source_text is not None,
-        section_id=None if row.section == ROOT else node_id(row.document_id, row.section),
-        parts=parts,
-        is_note=row.is_note,
-        excluded=row.excluded,
-        source_text=row.source_text,
     )

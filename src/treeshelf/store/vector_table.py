@@ -24,6 +24,9 @@ _GRAPH_LOCK = 0x76656332
 _NO_SUCH_TABLE = "42P01"
 _LEAST_BREADTH, _MOST_BREADTH = 200, 1_000  # of a walk through the graph; pgvector's limit
 
+Closest = list[tuple[int, float]]
+"""Windows, closest first: the passage and the cosine of each."""
+
 
 class State(NamedTuple):
     seen: Marks
@@ -114,11 +117,11 @@ class VectorTable:
         query = f"SELECT 1 FROM {self.name} WHERE {condition} OFFSET {rows:d} LIMIT 1"
         return tx.exec_driver_sql(query, values).first() is not None
 
-    def scan(self, tx: Transaction, probe: Sequence[int], among: Among, limit: int) -> list[int]:
+    def scan(self, tx: Transaction, probe: Sequence[int], among: Among, limit: int) -> Closest:
         """The passages of the closest windows, exactly. The `+ 0` keeps the graph out of it."""
         return self._closest(tx, "(embedding <=> %s::halfvec) + 0", ", 2", probe, among, limit)
 
-    def walk(self, tx: Transaction, probe: Sequence[int], among: Among, limit: int) -> list[int]:
+    def walk(self, tx: Transaction, probe: Sequence[int], among: Among, limit: int) -> Closest:
         """The same through the graph. It walks on past rows out of scope, but may give up."""
         breadth = min(max(_LEAST_BREADTH, 2 * limit), _MOST_BREADTH)
         tx.exec_driver_sql(
@@ -155,13 +158,13 @@ class VectorTable:
         probe: Sequence[int],
         among: Among,
         limit: int,
-    ) -> list[int]:
+    ) -> Closest:
         condition, values = among.condition()
         query = f"SELECT {distance}, passage_id FROM {self.name} WHERE {condition}"
         rows = tx.exec_driver_sql(
             f"{query} ORDER BY 1{ties} LIMIT {limit:d}", (str(list(probe)), *values)
         )
-        return [passage_id for _, passage_id in sorted(map(tuple, rows))]
+        return [(passage_id, 1 - gap) for gap, passage_id in sorted(map(tuple, rows))]
 
 
 @contextmanager

@@ -1,0 +1,84 @@
+"""A bit for each dimension of each vector, by which a search rules out most rows unread."""
+
+import threading
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeshelf.index.packing import unit
+
+Bits = NDArray[np.uint8]
+"""One for each row, packed."""
+
+_VOTERS = 63  # one less than a power of two, which `_sum` needs
+_BATCH_ROWS = 2_048
+
+
+class Sketch:
+    """A bit tells on which side of the rows' mean a vector lies.
+
+    Plain signs would not do, since some models' vectors all lie in one narrow cone. The bits are
+    kept by dimension, so that a search reads only those dimensions that its query is strong in.
+    """
+
+    def __init__(self, capacity: int, dimensions: int) -> None:
+        self._sides = np.empty((dimensions, capacity // 8), np.uint8)
+        self._mean = np.zeros(dimensions, np.float32)
+        self._count = 0
+        self._lock = threading.Lock()
+
+    def shortlist(
+        self,
+        matrix: NDArray[np.int8],
+        probe: NDArray[np.int8],
+        wanted: NDArray[np.bool_],
+        least: int,
+    ) -> NDArray[np.intp]:
+        """The `wanted` rows that side most with `probe`. Between calls `matrix` only grows."""
+        self._take_in(matrix)
+        leaning, running = unit(probe) - self._mean, np.packbits(wanted)
+        voters = min(_VOTERS, 2 ** ((len(leaning) + 1).bit_length() - 1) - 1)
+        strongest = np.argpartition(np.abs(leaning), -voters)[-voters:]
+        sides = self._sides[:, : len(running)]
+        votes = [sides[at] for at in strongest[leaning[strongest] > 0]]
+        votes += [~sides[at] for at in strongest[leaning[strongest] <= 0]]
+        chosen = _highest(_sum(votes), running, least)
+        return np.flatnonzero(np.unpackbits(chosen).view(np.bool_))
+
+    def _take_in(self, matrix: NDArray[np.int8]) -> None:
+        with self._lock:
+            if not self._count:
+                self._mean = unit(matrix[:: -(-len(matrix) // _BATCH_ROWS)]).mean(axis=0)
+            while self._count < len(matrix):
+                byte = self._count // 8
+                batch = matrix[8 * byte : 8 * byte + _BATCH_ROWS]
+                sides = np.packbits(unit(batch) > self._mean, axis=0).T
+                self._sides[:, byte : byte + sides.shape[1]] = sides
+                self._count = 8 * byte + len(batch)
+
+
+def _sum(votes: list[Bits]) -> list[Bits]:
+    """The binary digits of every row's total, lowest first, by a chain of full adders for each."""
+    digits = []
+    while votes:
+        digit, carries = votes[0].copy(), []
+        for one, other in zip(votes[1::2], votes[2::2], strict=True):
+            odd, carry = one ^ other, one & other
+            carry |= odd & digit
+            digit ^= odd
+            carries.append(carry)
+        digits.append(digit)
+        votes = carries
+    return digits
+
+
+def _highest(digits: list[Bits], running: Bits, least: int) -> Bits:
+    """Of the rows in the `running`, the `least` with the highest totals and all that tie."""
+    chosen = np.zeros_like(running)
+    for digit in reversed(digits):
+        ahead = running & digit
+        if np.bitwise_count(chosen | ahead).sum(dtype=np.uint32) >= least:
+            running = ahead
+        else:
+            chosen, running = chosen | ahead, running & ~digit
+    return chosen | running
