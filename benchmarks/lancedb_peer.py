@@ -21,16 +21,18 @@ def fill(folder: Path) -> None:
 
 
 def search(folder: Path) -> None:
-    table, given = lancedb.connect(folder / "lancedb").open_table("passages"), json.load(sys.stdin)
+    """A line of queries in, and a line of timed results out, until the input ends."""
+    table = lancedb.connect(folder / "lancedb").open_table("passages")
     assert len(table.list_indices()) == 2
-    seconds, found = [], []
-    for text, vector in zip(given["texts"], np.array(given["vectors"], np.float32), strict=True):
-        started = time.perf_counter()
-        query = table.search(query_type="hybrid").vector(vector).text(text)
-        hits = query.distance_type("cosine").select(["id", "text"]).limit(given["hits"]).to_list()
-        seconds.append(time.perf_counter() - started)
-        found.append([hit["id"] for hit in hits])
-    print(json.dumps({"seconds": seconds, "found": found}))
+    for given in map(json.loads, sys.stdin):
+        results, vectors = [], np.array(given["vectors"], np.float32)
+        for text, vector in zip(given["texts"], vectors, strict=True):
+            started = time.perf_counter()
+            query = table.search(query_type="hybrid").vector(vector).text(text)
+            query = query.distance_type("cosine").select(["id", "text"]).limit(given["hits"])
+            hits = query.to_list()
+            results.append((time.perf_counter() - started, [hit["id"] for hit in hits]))
+        print(json.dumps(results), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,10 +17,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pymupdf
+from peers import PYTHON
 
 from treeshelf import Library
-
-PEERS_PYTHON = Path(__file__).parents[1] / ".peers/bin/python"
 
 
 @dataclass
@@ -68,7 +67,7 @@ def page_count(path: Path) -> int:
         return len(document)
 
 
-def main(folder: Path, peers: Path | None = PEERS_PYTHON) -> None:
+def main(folder: Path, peers: Path | None = PYTHON) -> None:
     if peers and not peers.exists():
         sys.exit(f"There is no {peers}. Install benchmarks/peers.txt there, or pass --no-peers.")
     # The longest first, so that none of PageIndex's processes is left waiting for the other.
@@ -91,6 +90,6 @@ def main(folder: Path, peers: Path | None = PEERS_PYTHON) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder that holds only PDFs")
-    parser.add_argument("--peers", type=Path, default=PEERS_PYTHON, help="a Python with PageIndex")
+    parser.add_argument("--peers", type=Path, default=PYTHON, help="a Python with PageIndex")
     parser.add_argument("--no-peers", dest="peers", action="store_const", const=None)
     main(**vars(parser.parse_args()))

@@ -1,60 +1,67 @@
 """Keyword search beside SQLite FTS5, and hybrid search without rerank beside LanceDB.
 
 Each side gives ten whole passages for the same queries, on a library that synthetic.py grew.
-The peers' tables are made beside it, once.
+The sides take turns, so that a machine whose speed drifts favours none. The peers' tables are made
+beside the library, once.
 """
 
 import argparse
 import json
+import os
 import sqlite3
 import subprocess
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import mean, median, quantiles
-from typing import NamedTuple
 
 import numpy as np
+from peers import PYTHON
 from synthetic import WordSums, queries, synthetic_vectors
 
-from treeshelf import Library
+from treeshelf import Library, Passage
 from treeshelf.core.english import FUNCTION_WORDS
 from treeshelf.core.models import Titled
 
 HITS = 10
-WARM_UPS = 20
-HERE = Path(__file__).parent
-LANCEDB = [HERE.parent / ".peers/bin/python", HERE / "lancedb_peer.py"]
+TURN_QUERIES = 20  # each side's first turn only warms it up
+FTS5_QUERIES = 100  # it takes a second for each
+LANCEDB = [PYTHON, Path(__file__).with_name("lancedb_peer.py")]
+
+Result = tuple[float, list[str]]  # seconds, and the ids found
+Side = Callable[[Sequence[str]], list[Result]]
 
 
-class Run(NamedTuple):
-    seconds: list[float]
-    found: list[list[str]]
+def compare(sides: dict[str, Side], asked: Sequence[tuple[str, Passage]]) -> None:
+    """The first side is Treeshelf."""
+    results: dict[str, list[Result]] = {name: [] for name in sides}
+    for start in range(0, len(asked), TURN_QUERIES):
+        for name, side in sides.items():
+            results[name] += side([text for text, _ in asked[start : start + TURN_QUERIES]])
+    wanted, ours = [passage.chunk_id for _, passage in asked[TURN_QUERIES:]], 0.0
+    for name, run in results.items():
+        seconds, found = zip(*run[TURN_QUERIES:], strict=True)
+        recall = mean(one in ids for one, ids in zip(wanted, found, strict=True))
+        p95 = quantiles(seconds, n=20)[-1]
+        times = f"median {1e3 * median(seconds):.1f} ms, p95 {1e3 * p95:.1f} ms"
+        ratio = f"; Treeshelf is {p95 / ours:.2f} times as fast" if ours else ""
+        print(f"  {name}: {times}, recall@{HITS} {recall:.3f}{ratio}", flush=True)
+        ours = ours or p95
 
-    @property
-    def p95(self) -> float:
-        return quantiles(self.seconds[WARM_UPS:], n=20)[-1]
 
-    def report(self, name: str, wanted: Sequence[str]) -> None:
-        recall = mean(one in ids for one, ids in zip(wanted, self.found, strict=True))
-        middle = median(self.seconds[WARM_UPS:])
-        print(f"{name}: median {1e3 * middle:.1f} ms, p95 {1e3 * self.p95:.1f} ms", end="")
-        print(f", recall@{HITS} {recall:.3f}", flush=True)
-
-
-def timed(search: Callable[[str], list[str]], texts: Sequence[str]) -> Run:
-    run = Run([], [])
-    for text in texts:
+def timed(search: Callable[[str], list[str]]) -> Side:
+    def result(text: str) -> Result:
         started = time.perf_counter()
-        run.found.append(search(text))
-        run.seconds.append(time.perf_counter() - started)
-    return run
+        found = search(text)
+        return time.perf_counter() - started, found
+
+    return lambda texts: list(map(result, texts))
 
 
-def treeshelf(library: Library, texts: Sequence[str], mode: str) -> Run:
+def treeshelf(library: Library, mode: str) -> Side:
     options = {"mode": mode, "top_k": HITS, "rerank": False}
-    return timed(lambda text: [hit.chunk_id for hit in library.search(text, **options)], texts)
+    return timed(lambda text: [hit.chunk_id for hit in library.search(text, **options)])
 
 
 def fill_peers(folder: Path, library: Library, embedder: WordSums) -> None:
@@ -71,46 +78,58 @@ def fill_peers(folder: Path, library: Library, embedder: WordSums) -> None:
     subprocess.run([*LANCEDB, "fill", folder], check=True)
 
 
-def fts5(folder: Path, texts: Sequence[str]) -> Run:
+def fts5(database: sqlite3.Connection, left_out: frozenset[str] = frozenset()) -> Side:
     query = f"SELECT id, text FROM t WHERE t MATCH ? ORDER BY rank LIMIT {HITS}"
-    with closing(sqlite3.connect(folder / "fts5.db")) as database:
 
-        def search(text: str) -> list[str]:
-            any_word = " OR ".join(f'"{word}"' for word in text.split())
-            return [chunk_id for chunk_id, _ in database.execute(query, [any_word])]
+    def search(text: str) -> list[str]:
+        words = [word for word in text.split() if word not in left_out] or text.split()
+        any_word = " OR ".join(f'"{word}"' for word in words)
+        return [chunk_id for chunk_id, _ in database.execute(query, [any_word])]
 
-        return timed(search, texts)
-
-
-def lancedb(folder: Path, texts: Sequence[str], vectors: list[list[float]]) -> Run:
-    given = json.dumps({"texts": texts, "vectors": vectors, "hits": HITS}).encode()
-    return Run(**json.loads(subprocess.check_output([*LANCEDB, "search", folder], input=given)))
+    return timed(search)
 
 
-def main(location: Path, count: int) -> None:
+@contextmanager
+def lancedb(folder: Path, vectors: dict[str, list[float]]) -> Iterator[Side]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    quiet = os.environ | {"LANCEDB_LOG": "error"}  # or it prints two warnings for every query
+    with subprocess.Popen([*LANCEDB, "search", folder], env=quiet, **pipes) as peer:
+
+        def search(texts: Sequence[str]) -> list[Result]:
+            given = {"texts": texts, "vectors": [vectors[text] for text in texts], "hits": HITS}
+            print(json.dumps(given), file=peer.stdin, flush=True)
+            return json.loads(peer.stdout.readline())
+
+        yield search
+
+
+def main(location: Path, count: int, modes: Sequence[str]) -> None:
     peers = location.with_name(f"{location.name}-peers")
     with synthetic_vectors() as embedder, Library(location) as library:
         if not peers.exists():
             fill_peers(peers, library, embedder)
-        asked = queries(library, count + WARM_UPS)
-        texts, wanted = [text for text, _ in asked], [passage.chunk_id for _, passage in asked]
-        vectors = [embedder.embed_query(text).tolist() for text in texts]
-        # Treeshelf and LanceDB leave out words such as "the". FTS5 has no such list.
-        bare = [" ".join(w for w in text.split() if w not in FUNCTION_WORDS) for text in texts]
+        asked = queries(library, TURN_QUERIES + count)
         print(f"At {library.stats().passages:,} passages:")
-        for mode, theirs in (
-            ("hybrid", {"LanceDB": lancedb(peers, texts, vectors)}),
-            ("text", {"FTS5": fts5(peers, texts), "FTS5 less function words": fts5(peers, bare)}),
-        ):
-            (ours := treeshelf(library, texts, mode)).report(f"Treeshelf, {mode}", wanted)
-            for name, run in theirs.items():
-                run.report(name, wanted)
-                print(f"  Treeshelf is {run.p95 / ours.p95:.1f} times as fast")
+        if "hybrid" in modes:
+            vectors = {text: embedder.embed_query(text).tolist() for text, _ in asked}
+            with lancedb(peers, vectors) as theirs:
+                sides = {"Treeshelf, hybrid": treeshelf(library, "hybrid"), "LanceDB": theirs}
+                compare(sides, asked)
+        if "text" in modes:
+            with closing(sqlite3.connect(peers / "fts5.db")) as database:
+                sides = {
+                    "Treeshelf, keyword": treeshelf(library, "text"),
+                    "FTS5": fts5(database),
+                    # Treeshelf and LanceDB leave out words such as "the". FTS5 has no such list.
+                    "FTS5 less function words": fts5(database, FUNCTION_WORDS),
+                }
+                compare(sides, asked[: TURN_QUERIES + FTS5_QUERIES])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path)
-    parser.add_argument("--queries", type=int, default=100)
+    parser.add_argument("--queries", type=int, default=500)
+    parser.add_argument("--mode", choices=["hybrid", "text"], action="append", help="default: both")
     arguments = parser.parse_args()
-    main(arguments.library, arguments.queries)
+    main(arguments.library, arguments.queries, arguments.mode or ["hybrid", "text"])
