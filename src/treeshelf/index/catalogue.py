@@ -6,11 +6,13 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from treeshelf.core.settings import Settings
 from treeshelf.index.names import by_name
 from treeshelf.index.scope import Scope
-from treeshelf.store import feed
+from treeshelf.store import feed, settings, vectors
 from treeshelf.store.database import Transaction
 from treeshelf.store.feed import Entry, Marks
+from treeshelf.store.store import Store
 
 LONG_DOCUMENT_PASSAGES = 8
 
@@ -53,19 +55,41 @@ class Shelf:
         return by_name(e for e in self.entries.values() if e.chunk_count >= LONG_DOCUMENT_PASSAGES)
 
 
+class Standing(NamedTuple):
+    """All that a search must know of the library before it turns to the indexes."""
+
+    marks: Marks
+    settings: Settings
+    oldest_model: str | None
+    shelves: Mapping[str, Shelf]  # by owner
+
+    def shelf(self, owner: str) -> Shelf:
+        return self.shelves.get(owner) or Shelf(owner, {}, alone=False)
+
+
 class Catalogue:
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._lock = threading.Lock()
         self._change = 0
         self._entries: dict[str, Entry] = {}
         self._shelves: dict[str, Shelf] = {}
+        self._latest: tuple[object, Standing] | None = None
 
-    def shelf(self, tx: Transaction, owner: str, marks: Marks) -> Shelf:
-        with self._lock:
-            if marks.change > self._change:
-                self._catch_up(tx)
-                self._change = marks.change
-            return self._shelves.get(owner) or Shelf(owner, {}, alone=False)
+    def standing(self) -> Standing:
+        # The version is taken first, so that a commit during the reading is noticed next time.
+        version, latest = self._store.database.version(), self._latest
+        if latest and latest[0] == version:
+            return latest[1]
+        with self._store.read() as tx:
+            marks, chosen, oldest = feed.marks(tx), settings.load(tx), vectors.oldest_model(tx)
+            with self._lock:
+                if marks.change > self._change:
+                    self._catch_up(tx)
+                    self._change = marks.change
+                standing = Standing(marks, chosen, oldest, self._shelves)
+        self._latest = version, standing
+        return standing
 
     def _catch_up(self, tx: Transaction) -> None:
         self._entries.update((entry.id, entry) for entry in feed.entries_after(tx, self._change))

@@ -26,7 +26,7 @@ class Indexes:
         from treeshelf.index.catalogue import Catalogue
 
         with self._lock:
-            self._catalogue = self._catalogue or Catalogue()
+            self._catalogue = self._catalogue or Catalogue(self._store)
             return self._catalogue
 
     def keywords(self) -> "KeywordIndex":

@@ -1,6 +1,7 @@
 """Searching the keyword index as it stood at one commit."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from functools import lru_cache
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 from tantivy import DocAddress, Occur, Query, SchemaBuilder, Searcher
 
 from treeshelf.core.languages import ENGLISH, LANGUAGES
+from treeshelf.index.beside import beside
 from treeshelf.index.damage import reporting_damage
 from treeshelf.index.scope import Scope
 from treeshelf.index.wording import PassageTerms
@@ -35,6 +37,8 @@ SCHEMA = _schema().build()
 _decode = msgspec.msgpack.Decoder(PassageTerms).decode
 _SECTION_BOOST = 0.5  # for the nearest sections' titles, which are among the terms too
 _SATURATED = 2.2  # Tantivy's k1 + 1
+_KEPT_ADDRESSES = 1_000
+_FEW_VALUES = 64
 
 
 class KeywordView:
@@ -47,6 +51,7 @@ class KeywordView:
         self._is_compact = indexed == searcher.num_docs - 1  # no deleted passage is left in it
         self.count = lru_cache(maxsize=4_096)(self._count)
         self._filter = lru_cache(maxsize=8)(_filter)
+        self._addresses: dict[int, DocAddress] = {}  # of the passages found lately
 
     @reporting_damage()
     def best(
@@ -63,32 +68,38 @@ class KeywordView:
             return []
         return list(self._found(self._within(Query.boolean_query(clauses), scope), limit))
 
-    @reporting_damage()
     def scores(
         self, words: Sequence[Weighted], lesser: Sequence[Weighted], scope: Scope, limit: int
-    ) -> dict[int, float]:
+    ) -> Future[dict[int, float]]:
         """Plain BM25 by row id, best first, on a scale where a word gives its rarity at most.
 
         A `lesser` word adds to a score but finds no passage by itself, which saves reading it all.
         """
-        query = self._within(Query.boolean_query(_scoring(words)), scope)
-        for clause in _scoring(lesser):  # one at a time: a union of them would be read whole
+        query = self._within(Query.boolean_query(_scoring(words, boost=1 / _SATURATED)), scope)
+        for clause in _scoring(lesser, boost=1 / _SATURATED):
+            # One at a time: a union of them would be read whole.
             query = Query.boolean_query([(Occur.Must, query), clause])
-        return {i: score / _SATURATED for i, (score, _) in self._found(query, limit).items()}
+        return beside.submit(self._found, query, limit)
 
     @reporting_damage()
     def analysed(self, row_ids: Sequence[int]) -> dict[int, PassageTerms]:
         """Reading a passage's terms back takes a fraction of the time of working them out."""
-        # A term set would take a millisecond to compile.
-        any_id = [(Occur.Should, Query.term_query(SCHEMA, "id", i, "basic")) for i in row_ids]
-        found = self._found(Query.boolean_query(any_id), len(row_ids))
-        return {i: _decode(self.searcher.doc(at)["analysed"][0]) for i, (_, at) in found.items()}
+        known = self._addresses
+        if unknown := [row_id for row_id in row_ids if row_id not in known]:
+            self._found(_any_value("id", unknown), len(unknown))
+        addresses = ((i, known.get(i) or self._addresses.get(i)) for i in row_ids)
+        return {i: _decode(self.searcher.doc(at)["analysed"][0]) for i, at in addresses if at}
 
-    def _found(self, query: Query, limit: int) -> dict[int, tuple[float, DocAddress]]:
-        """By row id, best first."""
+    @reporting_damage()
+    def _found(self, query: Query, limit: int) -> dict[int, float]:
+        """Scores by row id, best first."""
         hits = self.searcher.search(query, limit, False).hits
-        row_ids: list[Any] = self.searcher.fast_field_values("id", [at for _, at in hits])
-        return dict(zip(row_ids, hits, strict=True))
+        addresses = [at for _, at in hits]
+        row_ids: list[Any] = self.searcher.fast_field_values("id", addresses)
+        if len(self._addresses) > _KEPT_ADDRESSES:
+            self._addresses = {}
+        self._addresses.update(zip(row_ids, addresses, strict=True))
+        return {row_id: score for row_id, (score, _) in zip(row_ids, hits, strict=True)}
 
     @reporting_damage()
     def _count(self, phrases: tuple[Phrase, ...] | None, scope: Scope) -> int:
@@ -115,12 +126,19 @@ def _holds(searcher: Searcher, language: str) -> bool:
 
 def _filter(scope: Scope) -> Query:
     if scope.row_ids is not None:
-        query = Query.term_set_query(SCHEMA, "id", list(scope.row_ids))
+        query = _any_value("id", list(scope.row_ids))
     elif scope.owner is not None:
-        query = Query.term_query(SCHEMA, "owner", scope.owner, "basic")
+        query = _any_value("owner", [scope.owner])
     else:
-        query = Query.term_set_query(SCHEMA, "document", list(scope.doc_ids))
+        query = _any_value("document", list(scope.doc_ids))
     return Query.const_score_query(query, 0.0)
+
+
+def _any_value(field: str, values: Sequence[int | str]) -> Query:
+    if len(values) > _FEW_VALUES:  # a term set takes a millisecond to compile
+        return Query.term_set_query(SCHEMA, field, values)
+    terms = (Query.term_query(SCHEMA, field, value, "basic") for value in values)
+    return Query.boolean_query([(Occur.Should, term) for term in terms])
 
 
 def _scoring(

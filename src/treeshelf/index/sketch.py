@@ -1,6 +1,7 @@
 """A bit for each dimension of each vector, by which a search rules out most rows unread."""
 
 import threading
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from treeshelf.index.packing import unit
 Bits = NDArray[np.uint8]
 """One for each row, packed."""
 
-_VOTERS = 63  # one less than a power of two, which `_sum` needs
+_DIGITS = 6  # of a row's total, so that 63 dimensions vote
 _BATCH_ROWS = 2_048
 
 
@@ -37,12 +38,11 @@ class Sketch:
         """The `wanted` rows that side most with `probe`. Between calls `matrix` only grows."""
         self._take_in(matrix)
         leaning, running = unit(probe) - self._mean, np.packbits(wanted)
-        voters = min(_VOTERS, 2 ** ((len(leaning) + 1).bit_length() - 1) - 1)
-        strongest = np.argpartition(np.abs(leaning), -voters)[-voters:]
-        sides = self._sides[:, : len(running)]
-        votes = [sides[at] for at in strongest[leaning[strongest] > 0]]
-        votes += [~sides[at] for at in strongest[leaning[strongest] <= 0]]
-        chosen = _highest(_sum(votes), running, least)
+        digits = min(_DIGITS, (len(leaning) + 1).bit_length() - 1)
+        strongest = np.argpartition(np.abs(leaning), 1 - 2**digits)[1 - 2**digits :].tolist()
+        sides, above = self._sides[:, : len(running)], (leaning > 0).tolist()
+        votes = (sides[at].copy() if above[at] else ~sides[at] for at in strongest)
+        chosen = _highest(_sum(votes, digits), running, least)
         return np.flatnonzero(np.unpackbits(chosen).view(np.bool_))
 
     def _take_in(self, matrix: NDArray[np.int8]) -> None:
@@ -57,19 +57,24 @@ class Sketch:
                 self._count = 8 * byte + len(batch)
 
 
-def _sum(votes: list[Bits]) -> list[Bits]:
-    """The binary digits of every row's total, lowest first, by a chain of full adders for each."""
-    digits = []
-    while votes:
-        digit, carries = votes[0].copy(), []
-        for one, other in zip(votes[1::2], votes[2::2], strict=True):
-            odd, carry = one ^ other, one & other
-            carry |= odd & digit
-            digit ^= odd
-            carries.append(carry)
-        digits.append(digit)
-        votes = carries
-    return digits
+def _sum(votes: Iterator[Bits], digits: int) -> list[Bits]:
+    """The binary digits, lowest first, of every row's total of the next `2**digits - 1` votes.
+
+    Adding by halves and in place keeps the few arrays that are in use within the CPU's cache.
+    """
+    if digits == 1:
+        return [next(votes)]
+    halves = zip(_sum(votes, digits - 1), _sum(votes, digits - 1), strict=True)
+    total, carry = [], next(votes)
+    for one, other in halves:  # a full adder: `carry` becomes the digit, and `one` the next carry
+        other ^= one
+        one ^= carry
+        carry ^= other
+        one |= other
+        one ^= carry
+        total.append(carry)
+        carry = one
+    return [*total, carry]
 
 
 def _highest(digits: list[Bits], running: Bits, least: int) -> Bits:

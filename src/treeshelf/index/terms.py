@@ -6,7 +6,7 @@ and, as one more term, the parts joined. A script without spaces gives each char
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _POSSESSIVE = re.compile(r"'s$")
 _AROUND = '.,;:!?"()[]'
 _JOINED = "\0"
+_LEAST_START = 2
 _MOST_CACHED = 60_000
 _LONGEST_CACHED = 40
 
@@ -76,7 +77,7 @@ def terms(text: str, language: str) -> Terms:
     return Terms("".join(pieces[::2]).rstrip(), " ".join(pieces[1::2]))
 
 
-def words_with(wanted: set[str], text: str, language: str) -> list[str]:
+def words_with(wanted: Collection[str], text: str, language: str) -> list[str]:
     """The distinct runs of characters between spaces that give any of these terms."""
     words = text.split()
     entries = map(_lexicon(language).__getitem__, words)
@@ -88,6 +89,25 @@ def words_with(wanted: set[str], text: str, language: str) -> list[str]:
             numbers.add(number := number + lines.count("\n", at, found))
             at = found + 1
     return list(dict.fromkeys(words[number] for number in sorted(numbers)))
+
+
+def plain_words_with(counts: Mapping[str, int], text: str, language: str) -> list[str] | None:
+    """The same without reading every word, if the text gives each term so many times.
+
+    Most words begin as their terms do. None if one that does not was missed.
+    """
+    spaced, lexicon = f" {text} ".replace("\n", " "), _lexicon(language)
+    lowered, found = spaced.lower(), {}
+    for term, missing in counts.items():
+        start, end = term[: max(_LEAST_START, len(term) - 1)], 0
+        while missing > 0:
+            if (at := lowered.find(start, end)) < 0 or (end := spaced.find(" ", at)) < 0:
+                return None
+            at = spaced.rfind(" ", 0, at) + 1
+            word = spaced[at:end]
+            if times := lexicon[word].replace(_JOINED, " ").split(" ").count(term):
+                found[at], missing = word, missing - times
+    return list(dict.fromkeys(found[at] for at in sorted(found)))
 
 
 class _Lexicon(dict[str, str]):

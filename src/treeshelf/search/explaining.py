@@ -6,7 +6,7 @@ from treeshelf.core.documents import Passage
 from treeshelf.core.hits import Hit
 from treeshelf.core.ids import node_id
 from treeshelf.core.settings import SearchMode
-from treeshelf.index.terms import COMPOUND, terms, words_with
+from treeshelf.index.terms import COMPOUND, plain_words_with, terms, words_with
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.evidence import chance
 
@@ -19,7 +19,7 @@ def explain(candidate: Candidate, mode: SearchMode) -> Hit:
     return Hit(
         **{name: getattr(passage, name) for name in _PASSAGE_FIELDS},
         score=round(chance(candidate.odds), _DIGITS),
-        matched_terms=_spellings(candidate, "\n".join([passage.text, *passage.path])),
+        matched_terms=_spellings(candidate),
         keyword_score=None if mode == "semantic" else _share(candidate.keyword),
         vector_score=_share(candidate.vector),
         rerank_score=None if candidate.rerank is None else _share(chance(candidate.rerank)),
@@ -32,11 +32,23 @@ def _share(score: float | None) -> float | None:
     return None if score is None else round(min(1.0, max(0.0, score)), _DIGITS)
 
 
-def _spellings(candidate: Candidate, text: str) -> list[str]:
-    """The matched words as `text` spells them, so that a viewer can mark them."""
+def _matched_words(candidate: Candidate) -> list[str]:
+    """Runs of characters between spaces, of its text and then of its headings."""
+    row, language = candidate.row, candidate.language
+    counts = {term: candidate.spaced_body.count(f" {term} ") for term in candidate.matched}
+    words = None if row.lead else plain_words_with(counts, row.text, language)
+    if words is None:
+        words = words_with(counts, row.text, language)
+    if headed := [term for term in counts if f" {term} " in candidate.spaced_headings]:
+        words += words_with(headed, "\n".join(row.path), language)
+    return words
+
+
+def _spellings(candidate: Candidate) -> list[str]:
+    """The matched words as the passage spells them, so that a viewer can mark them."""
     matched, language = candidate.matched, candidate.language
     found: dict[str, str] = {}
-    for spaced in words_with(matched, text, language):
+    for spaced in _matched_words(candidate):
         if (plain := spaced.rstrip(".,")).isascii() and plain.isalpha():  # it is one word
             found.setdefault(plain.lower(), plain)
             continue

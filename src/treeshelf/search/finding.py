@@ -12,7 +12,7 @@ from treeshelf.search.pool import Pool
 from treeshelf.search.query import parse
 from treeshelf.search.ranking import rank
 from treeshelf.search.request import Request
-from treeshelf.store import feed, settings, vectors
+from treeshelf.store import feed
 from treeshelf.store.store import Store
 
 _ATTEMPTS = 3
@@ -37,15 +37,13 @@ def _attempt(
     store: Store, indexes: Indexes, models: Models, owner: str, request: Request
 ) -> tuple[Hits, list[int], bool]:
     """It is outdated if a passage was deleted under it: what replaced that may be a hit."""
-    with store.read() as tx:
-        marks, chosen = feed.marks(tx), settings.load(tx)
-        oldest = vectors.oldest_model(tx) if request.mode != "text" else None
-        shelf = indexes.catalogue().shelf(tx, owner, marks)
-        scope = request.scope(tx, owner, shelf)
+    standing = indexes.catalogue().standing()
+    marks, chosen, shelf = standing.marks, standing.settings, standing.shelf(owner)
+    scope = request.scope(store, owner, shelf)
     query = parse(request.query)
     if not (query.words and scope.doc_ids):
         return Hits(mode=request.mode), [], False
-    means = choose(request, chosen, oldest, shelf.coverage(scope), models)
+    means = choose(request, chosen, standing.oldest_model, shelf.coverage(scope), models)
     view, index = indexes.keywords().view(marks), None
     try:
         if means.model:

@@ -3,6 +3,7 @@
 from treeshelf.search.candidates import Candidate
 
 _LEAST_SHARED = 0.8  # of two passages' runs of three terms
+_SAMPLES, _SAMPLE_CHARS = 8, 16
 
 
 def fold(ranked: list[Candidate], most: int) -> list[Candidate]:
@@ -19,13 +20,20 @@ def fold(ranked: list[Candidate], most: int) -> list[Candidate]:
 
 def _same(one: Candidate, other: Candidate) -> bool:
     lengths = len(one.row.text), len(other.row.text)
-    if min(lengths) < _LEAST_SHARED * max(lengths):
+    if min(lengths) < _LEAST_SHARED * max(lengths) or not _overlap(one, other):
         return False
     differing = one.vocabulary ^ other.vocabulary
     if 2 * len(differing) > len(one.vocabulary) or any(t[0].isdigit() for t in differing):
         return False
     ours, theirs = _runs(one), _runs(other)
     return len(ours & theirs) >= _LEAST_SHARED * max(len(ours), len(theirs))
+
+
+def _overlap(one: Candidate, other: Candidate) -> bool:
+    """A quick test, which rules out nearly all of the pairs that differ."""
+    ours, theirs = one.body.in_order, other.body.in_order
+    starts = range(0, len(ours) + 1, len(ours) // _SAMPLES + 1)
+    return any(ours[at : at + _SAMPLE_CHARS] in theirs for at in starts)
 
 
 def _runs(candidate: Candidate) -> set[tuple[str, ...]]:

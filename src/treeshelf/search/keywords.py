@@ -1,7 +1,7 @@
 """Keyword evidence. The index offers candidates; their scores are worked out here, exactly."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -16,7 +16,7 @@ from treeshelf.search.query import Word
 SCORED_PASSAGES = 10_000
 """A hurried search leaves common words aside until it has about so many to score."""
 
-_LEAST_RARE_SHARE = 0.25  # of the query's weight
+_LEAST_RARE_SHARE = 0.15  # of the query's weight
 _SATURATION = 1.0  # BM25's k1
 _LENGTH_NORMALISATION = 0.5  # and its b
 _HEADING_COUNT = 2.5  # a word in a heading counts as so many in the text
@@ -49,8 +49,11 @@ class Keywords:
     def offer(self, limit: int, required: Sequence[Sequence[Phrase]] = ()) -> list[int]:
         return self._view.best(self._weighted(self._weights), required, self._scope, limit)
 
-    def estimates(self, limit: int) -> dict[int, float]:
-        """The index's own scores, of passages with one of the rarer words if there are enough."""
+    def estimates(self, limit: int) -> Callable[[], dict[int, float]]:
+        """The index's own scores, of passages with one of the rarer words if there are enough.
+
+        The search runs on until the function that is returned is called.
+        """
         rare = sorted(self._weights, key=lambda word: self._holders(word, self._scope))
         common: list[Word] = []
         while (
@@ -58,10 +61,15 @@ class Keywords:
             and sum(map(self._weights.__getitem__, rare[:-1])) >= _LEAST_RARE_SHARE * self._most
         ):
             common.append(rare.pop())
-        found = self._view.scores(self._weighted(rare), self._weighted(common), self._scope, limit)
-        if common and len(found) < limit:
-            found = self._view.scores(self._weighted(self._weights), (), self._scope, limit)
-        return {row_id: score / self._most for row_id, score in found.items()}
+        view, scope = self._view, self._scope
+        running = view.scores(self._weighted(rare), self._weighted(common), scope, limit)
+
+        def finish() -> dict[int, float]:
+            if len(found := running.result()) < limit and common:
+                found = view.scores(self._weighted(self._weights), (), scope, limit).result()
+            return {row_id: score / self._most for row_id, score in found.items()}
+
+        return finish
 
     def counts(self, candidate: Candidate) -> dict[str, float]:
         """How often it has each term of the query, if at all."""

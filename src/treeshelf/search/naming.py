@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from treeshelf.index.names import name_words, with_plain_years
 from treeshelf.index.scope import Scope
 from treeshelf.index.terms import compounds
+from treeshelf.search.keywords import SCORED_PASSAGES
 from treeshelf.search.pool import Pool
 from treeshelf.search.query import Query, Word, parse
 
@@ -136,9 +137,16 @@ def _weight(pool: Pool, parts: list[str], doc_ids: frozenset[str], scope: Scope)
     rarity = 1 - math.log(len(doc_ids)) / math.log(len(scope.doc_ids) + 1)
     words, view = [Word(part, 1.0) for part in parts], pool.view
     phrases = tuple({tuple(word.term(language) for word in words) for language in view.languages})
+    if pool.means.hurried and len(words) > 1 and all(_is_common(pool, w, scope) for w in words):
+        return 0.0  # counting the phrase would take longer than the whole search
     own = sum(pool.shelf.entries[doc].chunk_count for doc in doc_ids)
     uses = view.count(phrases, scope)
     if rarity * (own / max(own, uses)) ** 2 < _LEAST_DETAIL:  # even if all their passages have it
         return 0.0
     elsewhere = uses - view.count(phrases, Scope(doc_ids))
     return rarity * (own / (own + elsewhere)) ** 2
+
+
+def _is_common(pool: Pool, word: Word, scope: Scope) -> bool:
+    phrases = tuple((term,) for term in word.terms(pool.view.languages))
+    return pool.view.count(phrases, scope) > SCORED_PASSAGES

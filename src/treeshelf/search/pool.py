@@ -1,9 +1,9 @@
 """The candidates of one search, and the probes that find and weigh them."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from treeshelf.core.languages import OTHER
+from treeshelf.index.beside import beside
 from treeshelf.index.catalogue import Shelf
 from treeshelf.index.keyword_view import KeywordView
 from treeshelf.index.scope import Scope
@@ -16,9 +16,6 @@ from treeshelf.search.means import Means
 from treeshelf.search.query import Query
 from treeshelf.store import feed
 from treeshelf.store.store import Store
-
-# One index is searched here, without the interpreter, while the caller's thread works on the other.
-_beside = ThreadPoolExecutor(thread_name_prefix="treeshelf-index")
 
 
 class Pool:
@@ -42,7 +39,7 @@ class Pool:
     def load(self, row_ids: Iterable[int]) -> list[Candidate]:
         wanted, known = dict.fromkeys(row_ids), self._candidates
         if new := [row_id for row_id in wanted if row_id not in known]:
-            with self._store.read() as tx:
+            with self._store.database.connect() as tx:  # one statement needs no snapshot
                 rows = feed.texts(tx, new, self.means.model)
             self.outdated |= len(rows) < len(new)
             entries, analysed = self.shelf.entries, self.view.analysed(new)
@@ -83,12 +80,10 @@ class Probe:
             return self._pool.load(meaning.offer(scope, limit, hurried=hurried))
         if hurried:
             depth = max(fusion.DEPTH, limit)
-            by_keyword = _beside.submit(self.keywords.estimates, depth)
+            by_keyword = self.keywords.estimates(depth)
             by_meaning = meaning.offer(scope, depth, hurried=True)
-            return self._pool.load(
-                fusion.most_promising(by_keyword.result(), by_meaning, depth, limit)
-            )
-        nearest = _beside.submit(meaning.offer, scope, limit, hurried=False)
+            return self._pool.load(fusion.most_promising(by_keyword(), by_meaning, depth, limit))
+        nearest = beside.submit(meaning.offer, scope, limit, hurried=False)
         found = self._pool.load(self.keywords.offer(limit))
         return list(dict.fromkeys(found + self._pool.load(nearest.result())))
 

@@ -12,6 +12,7 @@ from treeshelf.core.settings import SearchMode
 from treeshelf.index.scope import Scope
 from treeshelf.store import documents, feed, trees
 from treeshelf.store.database import Transaction
+from treeshelf.store.store import Store
 
 if TYPE_CHECKING:
     from treeshelf.index.catalogue import Shelf
@@ -42,18 +43,20 @@ class Request:
         if len(self.query) > limits.query_chars:
             raise LimitError(f"A query may have {limits.query_chars:,} characters. Shorten it.")
 
-    def scope(self, tx: Transaction, owner: str, shelf: "Shelf") -> Scope:
+    def scope(self, store: Store, owner: str, shelf: "Shelf") -> Scope:
         doc_ids, row_ids = shelf.scope.doc_ids, None
         if self.doc_ids is not None:
             for doc_id in self.doc_ids:
                 if doc_id not in doc_ids:  # an error, unless it just has no passages
-                    documents.get(tx, owner, doc_id)
+                    with store.read() as tx:
+                        documents.get(tx, owner, doc_id)
             doc_ids = doc_ids.intersection(self.doc_ids)
         if folder := "".join(f"{name}/" for name in path_parts(self.folder or "")):
             paths = ((doc_id, shelf.entries[doc_id].library_path) for doc_id in doc_ids)
             doc_ids = frozenset(doc_id for doc_id, path in paths if path.startswith(folder))
         if self.section_id is not None:
-            doc_id, row_ids = _section(tx, owner, self.section_id)
+            with store.read() as tx:
+                doc_id, row_ids = _section(tx, owner, self.section_id)
             doc_ids &= {doc_id}
         if row_ids is None and len(doc_ids) == len(shelf.entries):
             return shelf.scope

@@ -1,9 +1,10 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import re
+import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,6 +35,8 @@ class Database:
         self.engine = _sqlite(location) if isinstance(location, Path) else _postgres(location)
         # SQLite's busy handler polls, which starves a thread that waits behind busy ones.
         self._turn = threading.Lock()
+        self._watcher: sqlite3.Connection | None = None  # it must never write, or it would not tell
+        self._watching = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -65,7 +68,19 @@ class Database:
             with self._turn, self.connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def version(self) -> object:
+        """It stays equal only until the next commit, by any process. A server's is never equal."""
+        if self.file:
+            with self._watching, suppress(sqlite3.Error):  # the next read will report the fault
+                self._watcher = self._watcher or sqlite3.connect(self.file, check_same_thread=False)
+                return self._watcher, self._watcher.execute("PRAGMA data_version").fetchall()
+        return object()
+
     def close(self) -> None:
+        with self._watching:
+            if watcher := self._watcher:
+                self._watcher = None
+                watcher.close()
         self.engine.dispose()
 
     @contextmanager
