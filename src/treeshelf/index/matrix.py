@@ -36,7 +36,7 @@ class _Block:
         self.matrix = np.empty((_BLOCK_ROWS, dimensions), np.int8)
         self.rows = np.empty(_BLOCK_ROWS, _ROW)
         self.count = 0
-        self.removed = np.empty(0, np.intp)  # places
+        self.live = np.ones(_BLOCK_ROWS, np.bool_)  # replaced, never changed under a search
         self._sketch = Sketch(_BLOCK_ROWS, dimensions)
 
     def scan(
@@ -77,7 +77,7 @@ class MatrixIndex:
                 seen, blocks = self._seen, self._blocks
                 if blocks and (removed := feed.removals_after(tx, seen.removal)):
                     self._remove(removed)
-                if sum(2 * len(block.removed) - block.count for block in blocks) > 0:
+                if sum(2 * np.count_nonzero(~block.live) - block.count for block in blocks) > 0:
                     seen, blocks = Marks(), []
                 for batch in feed.vectors_after(tx, self.model, seen):
                     self._append(blocks, batch)
@@ -98,17 +98,15 @@ class MatrixIndex:
         return by_passage(zip(ids[order].tolist(), cosines.tolist(), strict=True), limit)
 
     def _wanted(self, block: _Block, scope: Scope) -> NDArray[np.bool_]:
-        removed, rows = block.removed, block.rows[: block.count]
-        if scope.everything:
-            wanted = np.ones(len(rows), np.bool_)
-        else:
+        rows = block.rows[: block.count]
+        wanted = block.live[: len(rows)]
+        if not scope.everything:
             allowed = np.zeros(len(self._numbers) + 1, np.bool_)  # the last is for newcomers
             numbers = (self._numbers.get(doc_id, len(allowed)) for doc_id in scope.doc_ids)
             allowed[[number for number in numbers if number < len(allowed) - 1]] = True
-            wanted = allowed.take(rows["document"], mode="clip")
+            wanted = wanted & allowed.take(rows["document"], mode="clip")
         if scope.row_ids is not None:
-            wanted &= np.isin(rows["passage"], list(scope.row_ids))
-        wanted[removed] = False
+            wanted = wanted & np.isin(rows["passage"], list(scope.row_ids))
         return wanted
 
     def _append(self, blocks: list[_Block], batch: Sequence[tuple[int, str, bytes]]) -> None:
@@ -135,8 +133,9 @@ class MatrixIndex:
 
     def _remove(self, row_ids: Sequence[int]) -> None:
         for block in self._blocks:
-            gone = np.flatnonzero(np.isin(block.rows["passage"][: block.count], row_ids))
-            block.removed = np.concatenate([block.removed, gone])
+            live = block.live.copy()
+            live[: block.count] &= ~np.isin(block.rows["passage"][: block.count], row_ids)
+            block.live = live
 
     def _check_dimensions(self, block: _Block, vectors: NDArray[np.int8]) -> None:
         if vectors.shape[1] != block.matrix.shape[1]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from treeshelf.index.packing import unit
 
-Bits = NDArray[np.uint8]
+Bits = NDArray[np.uint64]
 """One for each row, packed."""
 
 _DIGITS = 6  # of a row's total, so that 63 dimensions vote
@@ -37,13 +37,12 @@ class Sketch:
     ) -> NDArray[np.intp]:
         """The `wanted` rows that side most with `probe`. Between calls `matrix` only grows."""
         self._take_in(matrix)
-        leaning, running = unit(probe) - self._mean, np.packbits(wanted)
+        leaning, running = unit(probe) - self._mean, _packed(wanted)
         digits = min(_DIGITS, (len(leaning) + 1).bit_length() - 1)
         strongest = np.argpartition(np.abs(leaning), 1 - 2**digits)[1 - 2**digits :].tolist()
-        sides, above = self._sides[:, : len(running)], (leaning > 0).tolist()
+        sides, above = self._sides.view(np.uint64)[:, : len(running)], (leaning > 0).tolist()
         votes = (sides[at].copy() if above[at] else ~sides[at] for at in strongest)
-        chosen = _highest(_sum(votes, digits), running, least)
-        return np.flatnonzero(np.unpackbits(chosen).view(np.bool_))
+        return _places(_highest(_sum(votes, digits), running, least))
 
     def _take_in(self, matrix: NDArray[np.int8]) -> None:
         with self._lock:
@@ -55,6 +54,19 @@ class Sketch:
                 sides = np.packbits(unit(batch) > self._mean, axis=0).T
                 self._sides[:, byte : byte + sides.shape[1]] = sides
                 self._count = 8 * byte + len(batch)
+
+
+def _packed(flags: NDArray[np.bool_]) -> Bits:
+    packed = np.packbits(flags)
+    return np.concatenate([packed, np.zeros(-len(packed) % 8, np.uint8)]).view(np.uint64)
+
+
+def _places(bits: Bits) -> NDArray[np.intp]:
+    """Of the bits that are set, which are few."""
+    packed = bits.view(np.uint8)
+    (bytes_set,) = (packed != 0).nonzero()
+    (within,) = np.unpackbits(packed[bytes_set]).view(np.bool_).nonzero()
+    return np.asarray(8 * bytes_set[within >> 3] + (within & 7))
 
 
 def _sum(votes: Iterator[Bits], digits: int) -> list[Bits]:
@@ -80,10 +92,12 @@ def _sum(votes: Iterator[Bits], digits: int) -> list[Bits]:
 def _highest(digits: list[Bits], running: Bits, least: int) -> Bits:
     """Of the rows in the `running`, the `least` with the highest totals and all that tie."""
     chosen = np.zeros_like(running)
-    for digit in reversed(digits):
-        ahead = running & digit
-        if np.bitwise_count(chosen | ahead).sum(dtype=np.uint32) >= least:
+    for ahead in reversed(digits):
+        ahead &= running
+        if (count := int(np.bitwise_count(ahead).sum())) >= least:
             running = ahead
         else:
-            chosen, running = chosen | ahead, running & ~digit
+            chosen |= ahead
+            running ^= ahead
+            least -= count
     return chosen | running

@@ -65,8 +65,10 @@ def compounds(text: str) -> Iterator[Compound]:
         if run := match["unspaced"]:
             grams = [run[at : at + size] for at in range(len(run)) for size in (1, 2)]
             yield Compound(grams[:-1], "", unspaced=True)
+        elif len(word := match[0]) <= _LONGEST_CACHED and word.isascii() and word.isalpha():
+            yield Compound([word], "")
         else:
-            parts = _PART.findall(_THOUSANDS.sub("", _POSSESSIVE.sub("", match[0])))
+            parts = _PART.findall(_THOUSANDS.sub("", _POSSESSIVE.sub("", word)))
             joined = "".join(parts) if len(parts) > 1 else ""
             yield Compound(parts, joined if len(joined) <= 64 else "")
 

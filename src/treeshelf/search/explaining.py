@@ -1,6 +1,7 @@
 """A ranked candidate as a hit that shows why it ranked."""
 
 from dataclasses import fields
+from operator import attrgetter
 
 from treeshelf.core.documents import Passage
 from treeshelf.core.hits import Hit
@@ -10,14 +11,13 @@ from treeshelf.index.terms import COMPOUND, plain_words_with, terms, words_with
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.evidence import chance
 
-_PASSAGE_FIELDS = [field.name for field in fields(Passage)]
+_passage_fields = attrgetter(*(field.name for field in fields(Passage)))
 _DIGITS = 4
 
 
 def explain(candidate: Candidate, mode: SearchMode) -> Hit:
-    passage = candidate.row.public()
     return Hit(
-        **{name: getattr(passage, name) for name in _PASSAGE_FIELDS},
+        *_passage_fields(candidate.row.public()),
         score=round(chance(candidate.odds), _DIGITS),
         matched_terms=_spellings(candidate),
         keyword_score=None if mode == "semantic" else _share(candidate.keyword),

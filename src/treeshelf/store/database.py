@@ -9,7 +9,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import URL, Connection, Engine, Result, Table, create_engine, event
+from sqlalchemy import (
+    JSON,
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Result,
+    Table,
+    column,
+    create_engine,
+    event,
+    func,
+    literal,
+)
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -109,6 +122,15 @@ def insert_into(tx: Transaction, table: Table) -> sqlite.Insert:
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)  # type: ignore[return-value]
+
+
+def each_of(tx: Transaction, values: Sequence[Any]) -> ColumnElement[Any]:
+    """A JSON column with a row for each value.
+
+    Rows that are sent one by one each wait for the interpreter, which slows the other threads.
+    """
+    elements = func.json_each if tx.dialect.name == "sqlite" else func.json_array_elements
+    return elements(literal(values, JSON)).table_valued(column("value", JSON)).c.value
 
 
 def as_dicts(result: Result[Any]) -> list[dict[str, Any]]:

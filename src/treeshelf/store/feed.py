@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
-from treeshelf.store.database import Transaction
+from treeshelf.store.database import Database, Transaction
 from treeshelf.store.documents import CHANGES
+from treeshelf.store.lookup import Lookup
 from treeshelf.store.schema import (
     counters,
     documents,
@@ -28,10 +29,9 @@ _SAME_CONTENT = (
     & (vectors.c.digest == passages.c.digest)
     & (vectors.c.model == bindparam("model"))
 )
-_TEXTS = (
-    select(*PASSAGE_COLUMNS, vectors.c.data)
-    .outerjoin_from(passages, vectors, _SAME_CONTENT)
-    .where(passages.c.id.in_(bindparam("ids", expanding=True)))
+_TEXTS = Lookup(
+    select(*PASSAGE_COLUMNS, vectors.c.data).outerjoin_from(passages, vectors, _SAME_CONTENT),
+    passages.c.id,
 )
 
 
@@ -119,10 +119,10 @@ def fingerprint(tx: Transaction, row_id: int) -> str | None:
 
 
 def texts(
-    tx: Transaction, row_ids: Sequence[int], model: str | None
+    database: Database, row_ids: Sequence[int], model: str | None
 ) -> list[tuple[PassageRow, bytes | None]]:
     """Each with its vectors. Rows that were deleted meanwhile are left out."""
-    rows = tx.execute(_TEXTS, {"ids": row_ids, "model": model or ""}).all()
+    rows = _TEXTS.rows(database, row_ids, model=model or "")
     return [(PassageRow._make(row[:-1]), row[-1]) for row in rows]
 
 

@@ -12,6 +12,8 @@ from sqlalchemy import (
     Table,
     Text,
     delete,
+    exists,
+    func,
     insert,
     select,
     tuple_,
@@ -20,7 +22,7 @@ from sqlalchemy import (
 from treeshelf.core.hits import Retrieval, Retrieved, Usage
 from treeshelf.core.ids import node_id, split_node_id
 from treeshelf.core.settings import SearchMode
-from treeshelf.store.database import Transaction, batches, insert_into
+from treeshelf.store.database import Transaction, batches, each_of, insert_into
 from treeshelf.store.schema import RowId, document_key, documents, metadata, passages, required
 
 KEPT_RETRIEVALS = 1_000  # for each user
@@ -63,11 +65,11 @@ class Search(NamedTuple):
 
 def record(tx: Transaction, searches: Sequence[Search]) -> None:
     """Hits in documents that were erased meanwhile are passed over."""
-    named = list({split_node_id(chunk)[0] for search in searches for chunk, _ in search.scores})
+    _tally(tx, searches)
+    rows = [{"document_id": split_node_id(s.scores[0][0])[0], **s._asdict()} for s in searches]
+    named = list({row["document_id"] for row in rows})
     queries = (select(documents.c.id).where(documents.c.id.in_(ids)) for ids in batches(named))
     present = {doc_id for query in queries for doc_id in tx.scalars(query)}
-    _tally(tx, searches, present)
-    rows = [{"document_id": split_node_id(s.scores[0][0])[0], **s._asdict()} for s in searches]
     if rows := [row for row in rows if row["document_id"] in present]:
         tx.execute(insert(retrievals), rows)
     for owner in {search.owner for search in searches}:
@@ -77,22 +79,25 @@ def record(tx: Transaction, searches: Sequence[Search]) -> None:
             tx.execute(delete(retrievals).where(own, retrievals.c.id <= too_old))
 
 
-def _tally(tx: Transaction, searches: Sequence[Search], present: set[str]) -> None:
-    hits = (
-        (*split_node_id(chunk), score, search.retrieved_at)
-        for search in searches
-        for chunk, score in search.scores
-    )
-    names = ("document_id", "node", "score_sum", "last_retrieved_at")
-    rows = [dict(zip(names, hit, strict=True)) for hit in hits if hit[0] in present]
-    new = insert_into(tx, passage_usage).values(retrieval_count=1)
+def _tally(tx: Transaction, searches: Sequence[Search]) -> None:
+    given = [
+        (*split_node_id(chunk), score, s.retrieved_at)
+        for s in searches
+        for chunk, score in s.scores
+    ]
+    hit = each_of(tx, given)
+    fields = hit[0].as_string(), hit[1].as_integer(), hit[2].as_float(), hit[3].as_float()
+    doc_id, node, score, at = select(*fields).subquery().c
+    totals = select(doc_id, node, func.count(), func.sum(score), func.max(at))
+    totals = totals.where(exists().where(documents.c.id == doc_id)).group_by(doc_id, node)
+    new = insert_into(tx, passage_usage).from_select(passage_usage.c.keys(), totals)
     sums = {n: passage_usage.c[n] + new.excluded[n] for n in ("retrieval_count", "score_sum")}
-    again = new.on_conflict_do_update(
-        index_elements=["document_id", "node"],
-        set_={**sums, "last_retrieved_at": new.excluded.last_retrieved_at},
+    tx.execute(
+        new.on_conflict_do_update(
+            index_elements=["document_id", "node"],
+            set_={**sums, "last_retrieved_at": new.excluded.last_retrieved_at},
+        )
     )
-    if rows:
-        tx.execute(again, rows)
 
 
 def of_document(tx: Transaction, doc_id: str) -> list[Usage]:
