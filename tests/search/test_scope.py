@@ -87,3 +87,14 @@ def test_a_hit_has_its_breadcrumb_page_and_matched_terms(library, folder):
 def test_a_wrong_request_is_explained(library, options, error, cause):
     with pytest.raises(error, match=cause):
         library.search(**{"query": QUERY, **options})
+
+
+def test_a_search_sees_at_once_what_another_connection_changed(
+    library, library_location, household
+):
+    assert len(library.search("rabies", via=None)) == 1
+    with Library(library_location) as other:
+        other.remove(household[2])
+        assert library.search("rabies", via=None) == []
+        note = other.add_text("Rabies is carried by bats.", title="Bats")
+        assert [hit.doc_id for hit in library.search("rabies", via=None)] == [note.id]

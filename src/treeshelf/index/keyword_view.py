@@ -84,11 +84,12 @@ class KeywordView:
     @reporting_damage()
     def analysed(self, row_ids: Sequence[int]) -> dict[int, PassageTerms]:
         """Reading a passage's terms back takes a fraction of the time of working them out."""
-        known = self._addresses
-        if unknown := [row_id for row_id in row_ids if row_id not in known]:
+        if unknown := [row_id for row_id in row_ids if row_id not in self._addresses]:
             self._found(_any_value("id", unknown), len(unknown))
-        addresses = ((i, known.get(i) or self._addresses.get(i)) for i in row_ids)
-        return {i: _decode(self.searcher.doc(at)["analysed"][0]) for i, at in addresses if at}
+        addresses = {i: at for i in row_ids if (at := self._addresses.get(i))}
+        if len(self._addresses) > _KEPT_ADDRESSES:
+            self._addresses = {}
+        return {i: _decode(self.searcher.doc(at)["analysed"][0]) for i, at in addresses.items()}
 
     @reporting_damage()
     def _found(self, query: Query, limit: int) -> dict[int, float]:
@@ -96,8 +97,6 @@ class KeywordView:
         hits = self.searcher.search(query, limit, False).hits
         addresses = [at for _, at in hits]
         row_ids: list[Any] = self.searcher.fast_field_values("id", addresses)
-        if len(self._addresses) > _KEPT_ADDRESSES:
-            self._addresses = {}
         self._addresses.update(zip(row_ids, addresses, strict=True))
         return {row_id: score for row_id, (score, _) in zip(row_ids, hits, strict=True)}
 

@@ -44,7 +44,7 @@ class _Block:
     ) -> tuple[NDArray[np.int64], Floats]:
         """The closest of the `wanted` rows: their passages and scores."""
         matrix, rows = self.matrix[: len(wanted)], self.rows[: len(wanted)]
-        count = np.count_nonzero(wanted)
+        count = int(np.count_nonzero(wanted))
         if hurried and count > EXACT_ROWS:
             places = self._sketch.shortlist(matrix, probe[0], wanted, max(_SHORTLIST_ROWS, limit))
             matrix, rows = matrix.take(places, axis=0), rows.take(places)

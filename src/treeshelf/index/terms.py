@@ -96,17 +96,18 @@ def words_with(wanted: Collection[str], text: str, language: str) -> list[str]:
 def plain_words_with(counts: Mapping[str, int], text: str, language: str) -> list[str] | None:
     """The same without reading every word, if the text gives each term so many times.
 
-    Most words begin as their terms do. None if one that does not was missed.
+    Most words begin as their terms do. None if that does not find them all.
     """
     spaced, lexicon = f" {text} ".replace("\n", " "), _lexicon(language)
     lowered, found = spaced.lower(), {}
     for term, missing in counts.items():
         start, end = term[: max(_LEAST_START, len(term) - 1)], 0
         while missing > 0:
-            if (at := lowered.find(start, end)) < 0 or (end := spaced.find(" ", at)) < 0:
+            if (at := lowered.find(start, end + 1)) < 0 or (end := spaced.find(" ", at)) < 0:
                 return None
             at = spaced.rfind(" ", 0, at) + 1
-            word = spaced[at:end]
+            if len(word := spaced[at:end]) > _LONGEST_CACHED:  # as in a script without spaces
+                return None
             if times := lexicon[word].replace(_JOINED, " ").split(" ").count(term):
                 found[at], missing = word, missing - times
     return list(dict.fromkeys(found[at] for at in sorted(found)))

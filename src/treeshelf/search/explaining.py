@@ -1,7 +1,6 @@
 """A ranked candidate as a hit that shows why it ranked."""
 
 from dataclasses import fields
-from operator import attrgetter
 
 from treeshelf.core.documents import Passage
 from treeshelf.core.hits import Hit
@@ -11,13 +10,14 @@ from treeshelf.index.terms import COMPOUND, plain_words_with, terms, words_with
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.evidence import chance
 
-_passage_fields = attrgetter(*(field.name for field in fields(Passage)))
+_PASSAGE_FIELDS = [field.name for field in fields(Passage)]
 _DIGITS = 4
 
 
 def explain(candidate: Candidate, mode: SearchMode) -> Hit:
+    passage = candidate.row.public()
     return Hit(
-        *_passage_fields(candidate.row.public()),
+        **{name: getattr(passage, name) for name in _PASSAGE_FIELDS},
         score=round(chance(candidate.odds), _DIGITS),
         matched_terms=_spellings(candidate),
         keyword_score=None if mode == "semantic" else _share(candidate.keyword),

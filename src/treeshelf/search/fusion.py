@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from treeshelf.search import evidence
 
-DEPTH = 100
+DEPTH = 64
 """The passages that each index scores for this."""
 
 
