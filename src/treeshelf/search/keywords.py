@@ -13,7 +13,7 @@ from treeshelf.index.wording import NEAREST_SECTIONS
 from treeshelf.search.candidates import Candidate
 from treeshelf.search.query import Word
 
-SCORED_PASSAGES = 10_000
+SCORED_PASSAGES = 5_000
 """A hurried search leaves common words aside until it has about so many to score."""
 
 _LEAST_RARE_SHARE = 0.15  # of the query's weight

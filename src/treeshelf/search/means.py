@@ -10,6 +10,9 @@ from treeshelf.index.catalogue import Coverage
 from treeshelf.inference.models import Models
 from treeshelf.search.request import Request
 
+LARGE_SCOPE_PASSAGES = 20_000
+"""A search of more, with no reranker asked for, is hurried."""
+
 
 @dataclass(slots=True)
 class Means:
@@ -49,7 +52,7 @@ def choose(
         except ModelError as error:
             means.without_reranker(error)
     else:
-        means.hurried = True
+        means.hurried = coverage.passages > LARGE_SCOPE_PASSAGES
     return means
 
 

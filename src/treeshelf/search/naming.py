@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from treeshelf.index.names import name_words, with_plain_years
 from treeshelf.index.scope import Scope
 from treeshelf.index.terms import compounds
-from treeshelf.search.keywords import SCORED_PASSAGES
 from treeshelf.search.pool import Pool
 from treeshelf.search.query import Query, Word, parse
 
@@ -19,6 +18,8 @@ _LEAST_SHARE = 0.5
 _FULL_STRENGTH = 0.7
 _YEAR_WEIGHT = 0.7
 _EARLIER_YEAR_WEIGHT = 0.4  # what a later document covers too
+_COMMON_PASSAGES = 10_000
+_COMMON_TIMES_OWN = 10
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ABBREVIATION = re.compile(r"[A-Z][A-Za-z]{1,3}[A-Z]")
 
@@ -137,16 +138,13 @@ def _weight(pool: Pool, parts: list[str], doc_ids: frozenset[str], scope: Scope)
     rarity = 1 - math.log(len(doc_ids)) / math.log(len(scope.doc_ids) + 1)
     words, view = [Word(part, 1.0) for part in parts], pool.view
     phrases = tuple({tuple(word.term(language) for word in words) for language in view.languages})
-    if pool.means.hurried and len(words) > 1 and all(_is_common(pool, w, scope) for w in words):
-        return 0.0  # counting the phrase would take longer than the whole search
     own = sum(pool.shelf.entries[doc].chunk_count for doc in doc_ids)
+    if pool.means.hurried and len(words) > 1:
+        fewest = min(view.count(tuple((t,) for t in w.terms(view.languages)), scope) for w in words)
+        if fewest > max(_COMMON_PASSAGES, _COMMON_TIMES_OWN * own):
+            return 0.0  # hardly a name, and counting the phrase would take longer than the search
     uses = view.count(phrases, scope)
     if rarity * (own / max(own, uses)) ** 2 < _LEAST_DETAIL:  # even if all their passages have it
         return 0.0
     elsewhere = uses - view.count(phrases, Scope(doc_ids))
     return rarity * (own / (own + elsewhere)) ** 2
-
-
-def _is_common(pool: Pool, word: Word, scope: Scope) -> bool:
-    phrases = tuple((term,) for term in word.terms(pool.view.languages))
-    return pool.view.count(phrases, scope) > SCORED_PASSAGES

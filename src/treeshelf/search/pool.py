@@ -65,14 +65,14 @@ class Probe:
             if not (self._english_only and query.language == OTHER):
                 self._meaning = Meaning(embedder, pool.vectors, query.text)
 
-    def gather(self, limit: int) -> list[Candidate]:
+    def gather(self, limit: int, *, hurried: bool = False) -> list[Candidate]:
         """Quoted phrases are required, except by a hybrid search where no passage has them."""
         phrases = self._query.phrases(self._pool.view.languages)
         if phrases and not self._by_meaning_alone:
             row_ids = self.keywords.offer(limit, phrases)
             if row_ids or self._pool.means.mode == "text":
                 return self._pool.load(row_ids)
-        meaning, scope, hurried = self._meaning, self._scope, self._pool.means.hurried
+        meaning, scope = self._meaning, self._scope
         if meaning is None:
             return [] if self._by_meaning_alone else self._pool.load(self.keywords.offer(limit))
         if self._by_meaning_alone:

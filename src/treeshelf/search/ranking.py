@@ -39,24 +39,21 @@ _LEAST_FRAGMENTS = 0.05
 def rank(pool: Pool, query: Query, scope: Scope, top_k: int) -> list[Candidate]:
     offered = max(_OFFERED, 2 * top_k)
     if pool.means.hurried and pool.means.mode == "hybrid":
-        fused = max(_LEAST_FUSED, top_k + _SPARE_FUSED)
-        ranked = _rank(pool, query, scope, top_k, fused, 2 * fused)
+        ranked = _rank(pool, query, scope, top_k, max(_LEAST_FUSED, top_k + _SPARE_FUSED))
         if len(ranked) == top_k or not any(candidate.duplicates for candidate in ranked):
             return ranked
         pool.forget()  # duplicates took the places of other hits
         offered *= 2  # as many as the two indexes offer apart
-    return _rank(pool, query, scope, top_k, offered, max(offered, _OFFERED_WHERE_NAMED))
+    return _rank(pool, query, scope, top_k, offered)
 
 
-def _rank(
-    pool: Pool, query: Query, scope: Scope, top_k: int, offered: int, offered_where_named: int
-) -> list[Candidate]:
+def _rank(pool: Pool, query: Query, scope: Scope, top_k: int, offered: int) -> list[Candidate]:
     probe = Probe(pool, query, scope)
-    candidates = probe.gather(offered)
+    candidates = probe.gather(offered, hurried=pool.means.hurried)
     probe.weigh(candidates)
     naming = None if query.quoted else named_documents(pool, query, scope)
     if naming:
-        candidates = _favour_named(pool, probe, naming, query, candidates, offered_where_named)
+        candidates = _favour_named(pool, probe, naming, query, candidates, offered)
     if not any(c.matched or (c.vector or 0) >= _CONVINCING_VECTOR for c in candidates):
         return []
     candidates = list(filter(_is_related, candidates))
@@ -90,7 +87,7 @@ def _favour_named(
 ) -> list[Candidate]:
     """Within the named documents the name is settled, and the rest of the query decides."""
     within = Probe(pool, naming.rest or query, Scope(frozenset(naming.shares)))
-    candidates = list(dict.fromkeys(found + within.gather(offered)))
+    candidates = list(dict.fromkeys(found + within.gather(max(offered, _OFFERED_WHERE_NAMED))))
     within.weigh([c for c in candidates if c.row.doc_id in naming.shares])
     for candidate in candidates:
         share = naming.shares.get(candidate.row.doc_id, 0.0)
