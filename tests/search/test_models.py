@@ -56,6 +56,13 @@ def test_the_multilingual_model_searches_across_languages(library, shelve):
     assert [library.search(query)[0].text for query in queries] == list(FOREIGN.values())
 
 
+@pytest.mark.parametrize("query", ["Wie wird das Brot im Ofen gebacken?", "Brot backen"])
+def test_the_english_reranker_keeps_what_another_language_finds(library, shelve, query):
+    library.configure(embed=True, rerank=True, embedding_model=MULTILINGUAL)
+    shelve(NOTES)
+    assert library.search(query)[0].text == NOTES["2.md"]
+
+
 def test_english_models_leave_other_languages_to_their_keywords(library, shelve):
     library.configure(embed=True, rerank=True)
     shelve(FOREIGN | {"4.md": "面包店早上开门。", "5.md": "Der Tierarzt ist nicht in der Stadt."})

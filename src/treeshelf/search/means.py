@@ -23,6 +23,12 @@ class Means:
     notices: list[str] = field(default_factory=list)
     hurried: bool = False  # the indexes may pass over a few passages, to save most of their time
 
+    @property
+    def outreads_reranker(self) -> bool:
+        """Whether the vectors find across languages, where the reranker would see no match."""
+        multilingual = self.embedder is not None and not self.embedder.english_only
+        return multilingual and self.reranker is not None and self.reranker.english_only
+
     def by_keyword(self, cause: str) -> None:
         self.mode, self.model, self.embedder = "text", None, None
         self.notices = [f"Searched by keyword only. {cause}"]

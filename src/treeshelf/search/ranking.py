@@ -6,7 +6,7 @@ from itertools import accumulate
 from operator import itemgetter
 
 from treeshelf.core.errors import ModelError
-from treeshelf.core.languages import OTHER
+from treeshelf.core.languages import ENGLISH, OTHER
 from treeshelf.core.models import Reranker, Titled
 from treeshelf.core.text import count_tokens
 from treeshelf.index.scope import Scope
@@ -15,6 +15,7 @@ from treeshelf.search import evidence
 from treeshelf.search.candidates import Candidate, best_first
 from treeshelf.search.folding import fold
 from treeshelf.search.hops import second_hops
+from treeshelf.search.means import Means
 from treeshelf.search.naming import Naming, named_documents
 from treeshelf.search.pool import Pool, Probe
 from treeshelf.search.query import Query
@@ -58,9 +59,7 @@ def _rank(pool: Pool, query: Query, scope: Scope, top_k: int, offered: int) -> l
         return []
     candidates = list(filter(_is_related, candidates))
     _add_surroundings(candidates)
-    reranker = pool.means.reranker
-    if reranker and reranker.english_only and query.language == OTHER:
-        reranker = None
+    reranker = _reranker_for(query, pool.means)
     for candidate in candidates:
         if reranker and len(scope.doc_ids) == 1 and evidence.is_outer(candidate):
             candidate.evidence += evidence.OUTER_PASSAGE
@@ -71,10 +70,23 @@ def _rank(pool: Pool, query: Query, scope: Scope, top_k: int, offered: int) -> l
             ranked = _rerank(reranker, ranked, query, several_documents=len(scope.doc_ids) > 1)
         except ModelError as error:
             pool.means.without_reranker(error)
+        if _is_nonsense(ranked) and not pool.means.outreads_reranker:
+            return []
         may_span = len(scope.doc_ids) > 1 and not (naming or query.is_statement)
         if may_span and pool.means.mode == "hybrid":
             ranked = _add_hops(pool, probe, query, scope, ranked)
     return ranked[:top_k]
+
+
+def _reranker_for(query: Query, means: Means) -> Reranker | None:
+    foreign = query.language == OTHER or (query.language != ENGLISH and means.outreads_reranker)
+    return None if foreign and means.reranker and means.reranker.english_only else means.reranker
+
+
+def _is_nonsense(ranked: Sequence[Candidate]) -> bool:
+    verdicts = [c.rerank for c in ranked if c.rerank is not None]
+    convincing = max(verdicts, default=_CONVINCING_RERANK) >= _CONVINCING_RERANK
+    return not (convincing or any(c.matched for c in ranked))
 
 
 def _is_related(candidate: Candidate) -> bool:
@@ -139,8 +151,7 @@ def _rerank(
         candidate.odds = evidence.reranked_odds(
             candidate.evidence, log_odds, is_statement=query.is_statement
         )
-    convincing = any((candidate.rerank or 0.0) >= _CONVINCING_RERANK for candidate in head)
-    return best_first(ranked) if convincing or any(c.matched for c in ranked) else []
+    return best_first(ranked)
 
 
 def _affordable(texts: dict[Candidate, Titled], budget: int) -> list[Candidate]:
