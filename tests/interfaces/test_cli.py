@@ -55,6 +55,7 @@ def test_tree_and_text(treeshelf, library, folder):
         f"└─ Weirs  {doc_id}-7",
     ]
     assert treeshelf("text", doc_id)[1] == library.text(doc_id) + "\n"
+    assert treeshelf("text", "lock guide")[1] == library.text(doc_id) + "\n"
     assert treeshelf("text", f"{doc_id}-3")[1].startswith("Paddles\n\nWind")
 
 

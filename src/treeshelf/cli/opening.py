@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from treeshelf.core.documents import Document
     from treeshelf.library import Library
 
-Doc = Annotated[str, typer.Argument(metavar="DOC", help="An id, or a part of a library path.")]
+Doc = Annotated[str, typer.Argument(metavar="DOC", help="An id, or a part of a path or title.")]
 
 _MOST_SUGGESTED = 8
 
@@ -50,13 +50,15 @@ def opening_later(context: typer.Context) -> Iterator[Callable[[], "Library"]]:
 
 
 def find_document(documents: Sequence["Document"], name: str) -> "Document":
-    """By id, by whole path or file name, or by a part of the path that only one has."""
+    """By id, by whole path or file name, or by a part of the path or title that only one has."""
     part = unicodedata.normalize("NFC", name).casefold()
     found = (
         [d for d in documents if d.id == name]
         or [d for d in documents if d.library_path.casefold() == part]
         or [d for d in documents if d.filename.casefold() == part]
         or [d for d in documents if part in d.library_path.casefold()]
+        or [d for d in documents if d.title.casefold() == part]
+        or [d for d in documents if part in d.title.casefold()]
     )
     if not found:
         raise NotFoundError(f"No document matches {name!r}. `treeshelf list` shows them all.")
