@@ -7,6 +7,7 @@ width at which a line is read, and that width decides the time.
 import importlib.util
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -30,6 +31,12 @@ MIN_LINE_WIDTH = 64
 MAX_LINE_WIDTH = 6_000
 
 cv2.setNumThreads(1)
+
+
+class Reading(NamedTuple):
+    text: str
+    confidence: float  # the mean of its characters'
+    weakest: float  # that of its least certain letter or figure
 
 
 def find_lines(grey: Grey, long_side: int) -> list[Strip]:
@@ -58,8 +65,8 @@ def find_lines(grey: Grey, long_side: int) -> list[Strip]:
     return strips
 
 
-def read_line(line: Grey, squeeze: float = 1) -> tuple[str, float]:
-    """The text and its confidence. Time is in proportion to `squeeze`, which narrows the line."""
+def read_line(line: Grey, squeeze: float = 1) -> Reading:
+    """Time is in proportion to `squeeze`, which narrows the line."""
     width = round(squeeze * LINE_HEIGHT * line.shape[1] / line.shape[0])
     width = min(max(width, 8), MAX_LINE_WIDTH)
     method = cv2.INTER_AREA if line.shape[0] > LINE_HEIGHT else cv2.INTER_LINEAR
@@ -69,13 +76,17 @@ def read_line(line: Grey, squeeze: float = 1) -> tuple[str, float]:
     best = chances.argmax(axis=1)
     steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))  # CTC: 0 is no character
     letters = [_alphabet()[index] for index in best[steps]]
+    sure = chances[steps, best[steps]]
+    weakest = min(
+        (c for c, letter in zip(sure, letters, strict=True) if letter.isalnum()), default=1
+    )
     # The network misses spaces that are much wider than usual, as after a heading's number.
     for gap in _wide_gaps(scaled, WIDE_GAP * LINE_HEIGHT * squeeze):
         after = int(np.searchsorted(steps, gap / STEP - 0.5))
         if 0 < after < len(letters) and (letters[after - 1][-1] + letters[after]).isascii():
             letters[after - 1] += " "
     text = " ".join("".join(letters).split())
-    return text, float(chances[steps, best[steps]].mean()) if text else 0.0
+    return Reading(text, float(sure.mean()) if text else 0.0, float(weakest))
 
 
 def _wide_gaps(line: cv2.typing.MatLike, shortest: float) -> list[float]:

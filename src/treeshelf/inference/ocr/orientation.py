@@ -53,5 +53,5 @@ def _runs_backwards(grey: Grey, lines: list[Strip], lean: float) -> bool:
 
 
 def _legibility(grey: Grey, strip: Strip) -> float:
-    text, confidence = read_line(strip.cut(grey))
+    text, confidence, _ = read_line(strip.cut(grey))
     return len(text) * confidence**4

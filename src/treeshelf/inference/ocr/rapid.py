@@ -19,6 +19,7 @@ MIN_LINE_PIXELS = 12  # in a look; thinner lines run together or are missed
 SLIGHT_SKEW = 3  # degrees; up to this, lines found before straightening are as good
 MIN_CONFIDENCE = 0.5
 SURE = 0.9  # a line read with less confidence is read again at its true width
+SURE_LETTER = 0.6  # and so is one with a letter under this, which a long line's mean hides
 
 # The recogniser gives at most one character a step, and its time goes by steps. So lines are
 # squeezed to a set number of characters a step; much above it, letters drop out unnoticed.
@@ -81,13 +82,13 @@ def _read(grey: Grey, strip: Strip, squeeze: float) -> Line:
         squeeze = max(1, squeeze)
     if not strip.is_level:
         readings = [(read_line(way.cut(grey)), way) for way in (strip, strip.reversed())]
-        (text, confidence), strip = max(readings, key=lambda reading: reading[0][1])
-        return Line(text, strip, confidence)
+        reading, strip = max(readings, key=lambda found: found[0].confidence)
+        return Line(reading.text, strip, reading.confidence)
     pixels = strip.cut(grey)
-    text, confidence = read_line(pixels, squeeze)
-    fitting = _fitting_squeeze(text, strip)
+    reading = read_line(pixels, squeeze)
+    fitting = _fitting_squeeze(reading.text, strip)
     if fitting * CROWDING > squeeze * MAX_CROWDING:
-        text, confidence = read_line(pixels, 1.05 * fitting)
-    elif confidence < SURE and squeeze < 0.95:
-        text, confidence = max((text, confidence), read_line(pixels), key=lambda found: found[1])
-    return Line(text, strip, confidence)
+        reading = read_line(pixels, 1.05 * fitting)
+    elif (reading.confidence < SURE or reading.weakest < SURE_LETTER) and squeeze < 0.95:
+        reading = max(reading, read_line(pixels), key=lambda found: found.confidence)
+    return Line(reading.text, strip, reading.confidence)
