@@ -95,6 +95,7 @@ def test_audio_in_a_folder_is_picked_up_only_with_a_transcriber(provider, folder
 
 def test_what_local_whisper_cannot_use_is_named(folder, monkeypatch):
     monkeypatch.setenv("TREESHELF_TRANSCRIPTION_MODEL", str(folder / "whisper"))
+    (folder / "whisper").mkdir()
     hiss = random.Random(0).randbytes(200_000)
     files = {
         "silent.wav": (wav(bytes(2_000_000)), "No speech was heard"),
