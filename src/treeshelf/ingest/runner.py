@@ -23,6 +23,7 @@ EVERYTHING = Scope()
 
 _POLL_SECONDS = 0.5  # how soon work that another process queued is seen
 _UPKEEP_SECONDS = 3.0
+_FOLLOW_SECONDS = 0.5  # what is left to index when an import ends keeps just one core busy
 _RETRY_SECONDS = 5.0
 _MOST_ATTEMPTS = 20
 
@@ -61,7 +62,8 @@ class Runner:
         self._started = False
         # Indexing has its own thread: it may take minutes, and leases must be renewed meanwhile.
         targets: list[Callable[[], None]] = [self._work] * threads
-        targets += [partial(self._repeat, chore) for chore in (self._keep_up, self._follow_work)]
+        targets.append(partial(self._repeat, self._keep_up, _UPKEEP_SECONDS))
+        targets.append(partial(self._repeat, self._follow_work, _FOLLOW_SECONDS))
         self._threads = [
             threading.Thread(target=target, name="treeshelf-import", daemon=True)
             for target in targets
@@ -176,15 +178,17 @@ class Runner:
             return f"Treeshelf failed on this file ({cause}). Add it again, or report the fault."
         return None
 
-    def _repeat(self, chore: Callable[[], None]) -> None:
+    def _repeat(self, chore: Callable[[], None], pause: float) -> None:
         while True:
+            seconds = _UPKEEP_SECONDS  # after a failure
             try:
                 chore()
+                seconds = pause
             except TreeshelfError as error:
                 log.warning("%s", error)
             except Exception:
                 log.exception("The upkeep of imports failed")
-            if self._stopping.wait(_UPKEEP_SECONDS):
+            if self._stopping.wait(seconds):
                 return
 
     def _keep_up(self) -> None:
