@@ -41,9 +41,10 @@ def language_of(text: str) -> str:
     if foreign and 3 * foreign > len(_LATIN.findall(sample)):
         return OTHER
     words = sample.split()[:_SAMPLE_WORDS]
-    votes = sum(map(_votes, words)).to_bytes(len(_BY_COMMON_WORDS), "little")
+    plain = list(filter(str.isalpha, words))
+    votes = sum(map(_votes, plain)).to_bytes(len(_BY_COMMON_WORDS), "little")
     if max(votes) < max(2, _LEAST_COMMON_SHARE * len(words)):
-        accented = sum(not word.isascii() and word.isalpha() for word in words)
+        accented = len(plain) - sum(map(str.isascii, plain))
         return OTHER if accented > max(2, _LEAST_ACCENTED_SHARE * len(words)) else ENGLISH
     return _BY_COMMON_WORDS[votes.index(max(votes))]
 
@@ -67,7 +68,7 @@ def stem(word: str, language: str) -> str:
 @lru_cache(maxsize=50_000)
 def _votes(word: str) -> int:
     """A byte for each language. Capitals and lone letters are symbols more often than words."""
-    if not word.isalpha() or word.isupper() or (len(word) == 1 and word not in "aàyeoi"):
+    if word.isupper() or (len(word) == 1 and word not in "aàyeoi"):
         return 0
     if word.lower() not in FUNCTION_WORDS and _without_common_words().analyze(word.lower()):
         return 0
