@@ -2,6 +2,9 @@
 
 Treeshelf and PageIndex have every core, and PyMuPDF has one. The ratios are of elapsed time, so
 they need an idle machine. CPU time, child processes included, is given beside it.
+
+Treeshelf and PyMuPDF finish within one swing of a machine's speed, so they run several times, both
+before and after PageIndex, and the mean counts. Each run has a new process, with empty caches.
 """
 
 import argparse
@@ -11,15 +14,19 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 from tempfile import TemporaryDirectory
 
 import pymupdf
 from peers import PYTHON
 
 from treeshelf import Library
+
+RUNS = 3  # on each side of PageIndex's
 
 
 @dataclass
@@ -62,6 +69,15 @@ def pageindex(paths: list[Path], python: Path) -> Cost:
     return Cost(**json.loads(output.splitlines()[-1]))
 
 
+def take_turns(folder: Path, paths: list[Path]) -> list[tuple[Cost, Cost]]:
+    """Treeshelf's cost and PyMuPDF's, for each run."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        return [
+            (pool.submit(treeshelf, folder).result(), pool.submit(bare_pymupdf, paths).result())
+            for _ in range(RUNS)
+        ]
+
+
 def page_count(path: Path) -> int:
     with pymupdf.open(path) as document:
         return len(document)
@@ -74,17 +90,23 @@ def main(folder: Path, peers: Path | None = PYTHON) -> None:
     paths = sorted(folder.rglob("*.pdf"), key=page_count, reverse=True)
     pages = sum(map(page_count, paths))
 
-    def report(name: str, cost: Cost) -> Cost:
-        rate = f"{pages / cost.elapsed:.0f} pages/s"
-        print(f"{name}: {cost.elapsed:.1f} s, {rate}, {cost.cpu:.1f} s of CPU", flush=True)
-        return cost
+    def report(name: str, costs: list[Cost]) -> float:
+        elapsed, cpu = mean(c.elapsed for c in costs), mean(c.cpu for c in costs)
+        runs = ", ".join(f"{cost.elapsed:.1f}" for cost in costs)
+        print(
+            f"{name}: {elapsed:.1f} s ({runs}), {pages / elapsed:.0f} pages/s, {cpu:.1f} s of CPU"
+        )
+        return elapsed
 
-    ours = report("Treeshelf", treeshelf(folder))
-    bare = report("PyMuPDF", bare_pymupdf(paths))
-    print(f"Parsing: {ours.elapsed / bare.elapsed:.2f} times PyMuPDF's time, on {pages:,} pages")
+    runs, theirs = take_turns(folder, paths), None
     if peers:
-        theirs = report("PageIndex", pageindex(paths, peers))
-        print(f"Parsing: {theirs.elapsed / ours.elapsed:.1f} times as fast as PageIndex")
+        theirs = pageindex(paths, peers)
+        runs += take_turns(folder, paths)
+    ours = report("Treeshelf", [cost for cost, _ in runs])
+    bare = report("PyMuPDF", [cost for _, cost in runs])
+    print(f"Parsing: {ours / bare:.2f} times PyMuPDF's time, on {pages:,} pages")
+    if theirs:
+        print(f"Parsing: {report('PageIndex', [theirs]) / ours:.1f} times as fast as PageIndex")
 
 
 if __name__ == "__main__":
