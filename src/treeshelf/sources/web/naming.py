@@ -11,7 +11,7 @@ from treeshelf.core.paths import one_name
 from treeshelf.core.sources import SourceItem
 from treeshelf.sources.media_types import with_suffix
 
-_MOST_URL_BYTES = 2_000  # PostgreSQL indexes no longer keys
+_MOST_URL_BYTES = 2_000  # PostgreSQL cannot index a much longer key
 
 
 def checked(address: str) -> httpx2.URL:
