@@ -62,12 +62,12 @@ def make_current(
     ):
         stored = dict.fromkeys(("content_hash", "stored_hash"), document.incoming_hash)
         columns = {"size": document.size, "charset": document.charset, **stored}
-        edition_history.update_row(tx, current.id, word_count=_count_words(text), **columns)
+        edition_history.update_row(tx, current.id, word_count=count_words(text), **columns)
         return
     if current:
-        packed, words = edition_history.pack_text(previous), _count_words(previous)
+        packed, words = edition_history.pack_text(previous), count_words(previous)
         edition_history.update_row(tx, current.id, state="replaced", text=packed, word_count=words)
-    edition_history.add_incoming(tx, document, "current", word_count=_count_words(text))
+    edition_history.add_incoming(tx, document, "current", word_count=count_words(text))
 
 
 def list_replaceable_files(tx: Transaction, document: DocumentRow) -> list[str]:
@@ -91,7 +91,7 @@ def hold(tx: Transaction, document: DocumentRow, text: EditionText, reason: str)
     for row in rows:
         if row.state == "held":
             edition_history.delete_row(tx, row.id)
-    packed, words = edition_history.pack_text(text), _count_words(text)
+    packed, words = edition_history.pack_text(text), count_words(text)
     edition_history.add_incoming(tx, document, "held", text=packed, word_count=words, reason=reason)
     if current := next((row for row in rows if row.state == "current"), None):
         columns: dict[str, Any] = {"size": current.size, "charset": current.charset}
@@ -151,7 +151,7 @@ def erase(store: Store, owner: str, doc_id: str, edition_id: int | None) -> int:
     return len(chosen)
 
 
-def _count_words(text: EditionText) -> int:
+def count_words(text: EditionText) -> int:
     return sum(WORD.subn("", words)[1] for _, words in text)
 
 

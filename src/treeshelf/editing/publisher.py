@@ -51,29 +51,48 @@ def publish(
     embedded = (
         vectors.count_embedded_or_excluded(tx, document.id, model) if document.revision else 0
     )
-    complete = embedded == len(rows.passages)
-    edited = sum(section.edited for section in rows.sections) + sum(
-        row.is_note or row.excluded or row.source_text is not None for row in rows.passages
-    )
-    documents.change(
-        tx,
-        document.id,
-        title=rows.title,
-        revision=document.revision + 1,
-        section_count=len(rows.sections),
-        chunk_count=len(rows.passages),
-        edited_count=edited,
-        conflict_count=revision.conflict_count,
-        embedded_count=embedded,
-        embedded_model=model if complete else None,
-        **columns,
-    )
-    if document.options.embed and not complete:
+    tree_columns = _describe_tree(document, rows, revision, embedded, model)
+    documents.change(tx, document.id, **tree_columns, **columns)
+    if document.options.embed and not tree_columns["embedded_model"]:
         tasks.queue_vectors(tx, [document.id], urgent=urgent)
     return document.revision + 1
+
+
+def publish_first(
+    tx: Transaction, new: Sequence[tuple[DocumentRow, Revision, dict[str, Any]]]
+) -> None:
+    """Like `publish`, for many documents that have no tree, vectors or annotations yet."""
+    trees.add(tx, {document.id: revision.rows for document, revision, _ in new})
+    model = settings.load(tx).embedding_model
+    changes = {
+        document.id: _describe_tree(document, revision.rows, revision, 0, model) | columns
+        for document, revision, columns in new
+    }
+    documents.change_all(tx, changes)
+    wanted = (document.id for document, _, _ in new if document.options.embed)
+    tasks.queue_vectors(tx, [doc_id for doc_id in wanted if not changes[doc_id]["embedded_model"]])
 
 
 def republish(tx: Transaction, document: DocumentRow, revision: Revision) -> None:
     """Store the tree again, leaving the document's revision number and time of change alone."""
     publish(tx, document, revision, urgent=False, updated_at=document.updated_at)
     documents.change(tx, document.id, revision=document.revision, updated_at=document.updated_at)
+
+
+def _describe_tree(
+    document: DocumentRow, rows: TreeRows, revision: Revision, embedded: int, model: str
+) -> dict[str, Any]:
+    """The columns of a document's row that follow from its next tree."""
+    edited = sum(section.edited for section in rows.sections) + sum(
+        row.is_note or row.excluded or row.source_text is not None for row in rows.passages
+    )
+    return {
+        "title": rows.title,
+        "revision": document.revision + 1,
+        "section_count": len(rows.sections),
+        "chunk_count": len(rows.passages),
+        "edited_count": edited,
+        "conflict_count": revision.conflict_count,
+        "embedded_count": embedded,
+        "embedded_model": model if embedded == len(rows.passages) else None,
+    }

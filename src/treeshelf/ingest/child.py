@@ -135,6 +135,29 @@ class ParseWork(Struct, frozen=True, tag=True):
         )
 
 
+TimedParse = tuple[ParsedDocument, float]
+
+
+class BatchWork(Struct, frozen=True, tag=True):
+    """Parses files in turn, until it has used `seconds` of processor time. A failure gives None."""
+
+    files: list[ParseWork]
+    seconds: float
+
+    def perform(self) -> list[TimedParse | None]:
+        results: list[TimedParse | None] = []
+        deadline = time.process_time() + self.seconds
+        for work in self.files:
+            started = time.perf_counter()
+            try:
+                results.append((work.perform(), time.perf_counter() - started))
+            except Exception:
+                results.append(None)
+            if time.process_time() > deadline:
+                break
+        return results
+
+
 def _read_annotations(request: ReadRequest) -> list[ImportedAnnotation]:
     from treeshelf.formats.pdf.annotations import read_annotations
 
@@ -231,7 +254,16 @@ class HighlightWork(Struct, frozen=True, tag=True):
         return write_annotations(request, self.annotations, self.untouched, self.known)
 
 
-Work = HighlightWork | ParseWork | OcrWork | TableWork | TranscribeWork | UnlockWork | PictureWork
+Work = (
+    BatchWork
+    | HighlightWork
+    | ParseWork
+    | OcrWork
+    | TableWork
+    | TranscribeWork
+    | UnlockWork
+    | PictureWork
+)
 
 
 def send_message(pipe: IO[bytes], payload: bytes, *, failed: bool = False) -> None:

@@ -15,6 +15,7 @@ from treeshelf.document.editions import ChunkingOptions
 from treeshelf.errors import StorageError, TreeshelfError
 from treeshelf.index.indexes import Indexes
 from treeshelf.ingest import intake, recipes
+from treeshelf.ingest.batch_stage import BatchStage
 from treeshelf.ingest.child import (
     HighlightWork,
     OriginalFile,
@@ -73,7 +74,11 @@ class Importer:
             Stage.VECTORS: VectorStage(store, models),
             Stage.TABLES: TableStage(store, pool, config.limits),
         }
-        self._runner = Runner(store, stages, pool, config.workers or cores(), indexes.catch_up)
+        batches, threads = (
+            BatchStage(store, pool, fetchers, config.limits),
+            config.workers or cores(),
+        )
+        self._runner = Runner(store, stages, batches.run, pool, threads, indexes.catch_up)
         self._reread_timer: threading.Timer | None = None
 
     def submit(self, owner: str, listing: Listing, request: ImportRequest) -> Submission:

@@ -144,13 +144,13 @@ class ProcessPool:
         self._busy: set[_Child] = set()
         self._closed = False
 
-    def run(self, work: Work, result_type: type[T]) -> T:
-        request = msgspec.msgpack.encode(work)
+    def run(self, work: Work, result_type: type[T], limits: Limits | None = None) -> T:
+        request, limits = msgspec.msgpack.encode(work), limits or self._limits
         try:
-            failed, reply = self._call(request, fresh=False)
+            failed, reply = self._call(request, limits, fresh=False)
         except EOFError:  # It may have been killed from outside, or harmed by an earlier file.
             try:
-                failed, reply = self._call(request, fresh=True)
+                failed, reply = self._call(request, limits, fresh=True)
             except EOFError:
                 raise UnreadableError(
                     "The parser crashed on this file, twice. The file is probably damaged: "
@@ -180,7 +180,7 @@ class ProcessPool:
                 child.kill()
         self.release_idle(0)
 
-    def _call(self, request: bytes, *, fresh: bool) -> tuple[bool, bytes]:
+    def _call(self, request: bytes, limits: Limits, *, fresh: bool) -> tuple[bool, bytes]:
         with self._lock:
             if self._closed:
                 raise StoppedError
@@ -188,7 +188,7 @@ class ProcessPool:
             self._busy.add(child)
         reusable = False
         try:
-            reply = child.call(request, self._limits)
+            reply = child.call(request, limits)
             reusable = True
             return reply
         except EOFError:

@@ -7,10 +7,10 @@ import logging
 import socket
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import psutil
 
@@ -44,6 +44,11 @@ class StageHandler(Protocol):
         """Finish a task whose work failed."""
 
 
+class BatchResult(NamedTuple):
+    finished: Set[Task] = frozenset()
+    not_begun: Sequence[Task] = ()
+
+
 class Runner:
     """Runs only the tasks that it was asked to `serve`, and starts no thread before that."""
 
@@ -51,12 +56,14 @@ class Runner:
         self,
         store: Store,
         stages: Mapping[Stage, StageHandler],
+        run_batch: Callable[[Sequence[Task]], BatchResult],
         pool: ProcessPool,
         threads: int,
         after_work: Callable[[], None],
     ) -> None:
         self._store = store
         self._stages = stages
+        self._batch_stage = run_batch
         self._pool = pool
         self._after_work = after_work
         self._name = _new_worker_name()
@@ -136,8 +143,11 @@ class Runner:
             if self._stopping.is_set():
                 return
             try:
-                if task := self._claim():
-                    self._run(task)
+                if claimed := self._claim():
+                    if len(claimed) > 1:
+                        self._run_batch(claimed)
+                    else:
+                        self._run(claimed[0])
                     self._finished += 1
                     self._notify()
                 else:
@@ -151,11 +161,11 @@ class Runner:
                 self._stopping.wait(_RETRY_SECONDS)
                 self._error = None
 
-    def _claim(self) -> Task | None:
+    def _claim(self) -> list[Task]:
         filters = [EVERYTHING] if self.serves_everything else list(self._filters)
         with self._store.read() as tx:  # Polling must not take the write lock.
             if tasks.find_next_id(tx, filters) is None:
-                return None
+                return []
         with self._store.write(durable=False) as tx:
             return tasks.claim(tx, self._name, filters)
 
@@ -167,9 +177,7 @@ class Runner:
                 if failure := self._attempt(task):
                     with self._store.write() as tx:
                         self._stages[task.stage].give_up(tx, task, failure)
-                ms = round(1000 * (time.perf_counter() - started), 1)
-                fields = {"stage": task.stage, "document": task.document_id, "ms": ms}
-                log.info("task", extra={"fields": fields | {"error": failure and str(failure)}})
+                _log_task(task, time.perf_counter() - started, failure)
         except (StoppedError, StorageError) as error:
             with suppress(StorageError), self._store.write(durable=False) as tx:
                 tasks.release(tx, task)
@@ -177,6 +185,28 @@ class Runner:
                 raise
         finally:
             self._running.discard(task.id)
+
+    def _run_batch(self, batch: Sequence[Task]) -> None:
+        """The tasks that the batch began and did not finish will each be run alone."""
+        task_ids = {task.id for task in batch}
+        self._running |= task_ids
+        started, result = time.perf_counter(), BatchResult()
+        try:
+            result = self._batch_stage(batch)
+        except StoppedError:
+            result = BatchResult(not_begun=batch)
+        except StorageError:
+            raise
+        except Exception:
+            log.exception("A batch of files failed, so each will be read alone")
+        finally:
+            self._running -= task_ids
+            if len(result.finished) < len(batch):
+                with suppress(StorageError), self._store.write(durable=False) as tx:
+                    tasks.release_all(tx, result.not_begun, attempts=0)
+                    tasks.release_all(tx, batch, attempts=1)
+        for task in result.finished:
+            _log_task(task, (time.perf_counter() - started) / len(result.finished), None)
 
     def _attempt(self, task: Task) -> TreeshelfError | None:
         """Returns the error for the user if the work failed."""
@@ -242,6 +272,11 @@ class Runner:
             with self._changed:
                 if self._filters[task_filter] is token:  # Otherwise it was just requested again.
                     del self._filters[task_filter]
+
+
+def _log_task(task: Task, seconds: float, failure: TreeshelfError | None) -> None:
+    fields = {"stage": task.stage, "document": task.document_id, "ms": round(1000 * seconds, 1)}
+    log.info("task", extra={"fields": fields | {"error": failure and str(failure)}})
 
 
 def _new_worker_name() -> str:

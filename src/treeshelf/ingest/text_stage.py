@@ -290,7 +290,7 @@ class TextStage:
                 recipe=None if awaiting_ocr else recipe,
                 options=document.options
                 if awaiting_ocr or not is_last_run
-                else _lasting_options(document),
+                else lasting_options(document),
                 doc_format=parsed.doc_format,
                 page_count=len(parsed.pages) or 1,
                 status="processing" if awaiting_ocr else "ready",
@@ -328,11 +328,16 @@ def locate_original(
 ) -> OriginalFile:
     if document.incoming_hash is None:
         raise SourceError("The file was never read. Add it again.")
-    path = str(store.originals.path(document.incoming_hash))
-    password = store.passwords.load(document.id) or password
+    path = store.originals.path(document.incoming_hash)
+    return describe_original(path, document, limits, store.passwords.load(document.id) or password)
+
+
+def describe_original(
+    path: Path, document: DocumentRow, limits: Limits, password: str | None = None
+) -> OriginalFile:
     name, options = document.incoming_name, document.options
     return OriginalFile(
-        path, name, password, document.charset, limits, options.encoding, options.is_code
+        str(path), name, password, document.charset, limits, options.encoding, options.is_code
     )
 
 
@@ -371,11 +376,11 @@ def _fail(tx: Transaction, task: Task, message: str, code: str) -> None:
             error=to_storable(message),
             error_code=code,
             syncing=False,
-            options=_lasting_options(document),
+            options=lasting_options(document),
         )
 
 
-def _lasting_options(document: DocumentRow) -> ImportOptions:
+def lasting_options(document: DocumentRow) -> ImportOptions:
     """The document's options without those that hold for one import only."""
     return replace(document.options, hosted_ocr=False, include_removed=False)
 
@@ -431,7 +436,7 @@ def _finish_unchanged(tx: Transaction, task: Task, inputs: _ParseInputs) -> None
         tasks.release(tx, task)
     elif tasks.finish(tx, task):
         tasks.cancel(tx, document.id, Stage.OCR)
-        columns = {"status": "ready", "syncing": False, "options": _lasting_options(document)}
+        columns = {"status": "ready", "syncing": False, "options": lasting_options(document)}
         documents.change(tx, document.id, **columns, **editions.clear_error(tx, document))
         if recipes.lacks_vectors(document, document.options, inputs.settings):
             tasks.queue_vectors(tx, [document.id])

@@ -1,11 +1,11 @@
 """What documents are compared by: their identifiers, the sketches of their text and references."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 
 from treeshelf.bibliography.duplicates import Work
-from treeshelf.storage.database import Transaction, batches
+from treeshelf.storage.database import Transaction, batches, insert_rows
 from treeshelf.storage.documents import is_listed
 from treeshelf.storage.schema import documents, passages, sketches
 from treeshelf.storage.trees import PASSAGE_COLUMNS, StoredPassage
@@ -14,7 +14,11 @@ from treeshelf.types import Passage
 
 def save_sketch(tx: Transaction, doc_id: str, data: bytes) -> None:
     tx.execute(delete(sketches).where(sketches.c.document_id == doc_id))
-    tx.execute(insert(sketches), {"document_id": doc_id, "data": data})
+    add_sketches(tx, {doc_id: data})
+
+
+def add_sketches(tx: Transaction, by_id: Mapping[str, bytes]) -> None:
+    insert_rows(tx, sketches, [{"document_id": key, "data": data} for key, data in by_id.items()])
 
 
 def load_sketches(tx: Transaction, owner: str) -> dict[str, bytes]:

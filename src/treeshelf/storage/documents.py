@@ -9,6 +9,7 @@ from sqlalchemy import (
     ColumnElement,
     Text,
     and_,
+    bindparam,
     case,
     delete,
     exists,
@@ -28,11 +29,22 @@ from treeshelf.settings import ImportOptions
 from treeshelf.storage import sessions, settings
 from treeshelf.storage.database import Transaction, as_dicts, batches, json_rows
 from treeshelf.storage.schema import annotations, documents, edition_history, edits, table_results
+from treeshelf.storage.schema import facts as fact_rows
 from treeshelf.storage.table_results import IS_PENDING
 from treeshelf.types import Document, DocumentStatus, FactOrigin, Source, SourceType, Stats
 
 CHANGES = "document_changes"
 """The counter that rises when any document row changes. A row's `change` is its value then."""
+
+IS_BLANK = and_(
+    documents.c.content_hash.is_(None),
+    documents.c.error.is_(None),
+    *(
+        ~exists().where(table.c.document_id == documents.c.id)
+        for table in (fact_rows, annotations, edition_history)
+    ),
+)
+"""The condition that a document was never read, and that nothing else has described it."""
 
 _STORED_FILES = (documents.c.content_hash, documents.c.incoming_hash, edition_history.c.stored_hash)
 _FAILED_URL = and_(
@@ -236,9 +248,11 @@ def list_page(
     return list_by_ids(tx, list(tx.scalars(query.limit(limit).offset(offset))))
 
 
-def list_by_ids(tx: Transaction, doc_ids: Sequence[str]) -> list[DocumentRow]:
+def list_by_ids(
+    tx: Transaction, doc_ids: Sequence[str], *conditions: ColumnElement[bool]
+) -> list[DocumentRow]:
     """In the order of the ids, whoever owns them."""
-    rows = {row.id: row for row in list_where(tx, _is_among(tx, doc_ids))}
+    rows = {row.id: row for row in list_where(tx, _is_among(tx, doc_ids), *conditions)}
     return [rows[doc_id] for doc_id in doc_ids if doc_id in rows]
 
 
@@ -328,6 +342,14 @@ def change(tx: Transaction, doc_id: str, **columns: Any) -> None:
         **columns,
     }
     tx.execute(update(documents).where(documents.c.id == doc_id), _with_sort_keys(values))
+
+
+def change_all(tx: Transaction, by_id: Mapping[str, dict[str, Any]]) -> None:
+    """Like `change`, in one statement. Each document must be given the same columns."""
+    if by_id:
+        shared = {"updated_at": time.time(), "change": settings.increment_counter(tx, CHANGES)}
+        rows = [_with_sort_keys(shared | each) | {"doc_id": key} for key, each in by_id.items()]
+        tx.execute(update(documents).where(documents.c.id == bindparam("doc_id")), rows)
 
 
 def erase(tx: Transaction, doc_id: str) -> None:

@@ -18,7 +18,7 @@ from treeshelf.document.nodes import EditionText, Node
 from treeshelf.document.paths import split_suffix
 from treeshelf.errors import NotFoundError, UnreadableError
 from treeshelf.storage import deltas, model_results, revisions
-from treeshelf.storage.database import Transaction
+from treeshelf.storage.database import Transaction, insert_rows
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.originals import NO_LIMIT_MB
 from treeshelf.storage.schema import edition_history
@@ -69,7 +69,17 @@ def add_incoming(
     tx: Transaction, document: DocumentRow, state: EditionState, **columns: Any
 ) -> None:
     """Record the content that is waiting to be read as the newest edition."""
-    values = {
+    tx.execute(insert(edition_history), _describe_incoming(document, state) | columns)
+
+
+def add_first(tx: Transaction, counted: Sequence[tuple[DocumentRow, int]]) -> None:
+    """Record each document's incoming content, with its count of words, as the current edition."""
+    rows = [_describe_incoming(row, "current") | {"word_count": words} for row, words in counted]
+    insert_rows(tx, edition_history, rows)
+
+
+def _describe_incoming(document: DocumentRow, state: EditionState) -> dict[str, Any]:
+    return {
         "document_id": document.id,
         "created_at": time.time(),
         "state": state,
@@ -79,7 +89,6 @@ def add_incoming(
         "suffix": split_suffix(document.incoming_name)[1],
         "charset": document.charset,
     }
-    tx.execute(insert(edition_history), values | columns)
 
 
 def update_row(tx: Transaction, edition_id: int, **columns: Any) -> None:

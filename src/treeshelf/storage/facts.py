@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 
 from treeshelf.document.facts import LIST_NAMES, CurrentFacts, FactsByOrigin, choose_current
-from treeshelf.storage.database import Transaction
+from treeshelf.storage.database import Transaction, insert_rows
 from treeshelf.storage.schema import documents, facts
 from treeshelf.types import FactOrigin
 
@@ -32,8 +32,17 @@ def list_current(tx: Transaction, owner: str, name: str) -> list[tuple[str, str]
 
 def save(tx: Transaction, doc_id: str, by_origin: FactsByOrigin) -> CurrentFacts:
     """Replace all of a document's rows. Its own row must be given the result, as its copy."""
-    current = choose_current(by_origin)
     tx.execute(delete(facts).where(facts.c.document_id == doc_id))
+    add(tx, {doc_id: by_origin})
+    return choose_current(by_origin)
+
+
+def add(tx: Transaction, by_id: Mapping[str, FactsByOrigin]) -> None:
+    insert_rows(tx, facts, [row for each in by_id.items() for row in _build_rows(*each)])
+
+
+def _build_rows(doc_id: str, by_origin: FactsByOrigin) -> list[dict[str, Any]]:
+    current = choose_current(by_origin)
     rows: list[dict[str, Any]] = []
     tags = set(current.values.get("tags", ()))
     for origin, values in by_origin.items():
@@ -43,9 +52,7 @@ def save(tx: Transaction, doc_id: str, by_origin: FactsByOrigin) -> CurrentFacts
                 tags.discard(value)  # A tag that two origins give is counted once.
             key = {"document_id": doc_id, "origin": origin, "name": name, "position": position}
             rows.append(key | {"value": value, "is_current": is_current and value is not None})
-    if rows:
-        tx.execute(insert(facts), rows)
-    return current
+    return rows
 
 
 def _flatten(values: Mapping[str, Any]) -> list[tuple[str, int, str | None]]:

@@ -9,7 +9,8 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +30,7 @@ _ABANDONED_SECONDS = 86_400  # No live process leaves a staged file untouched fo
 NO_LIMIT_MB = 1 << 30
 
 _BLOCK_BYTES = 1 << 20
+_SYNC_THREADS = 8
 _IN_USE_SECONDS = 60  # A cached file stays for at least this long after its path was asked for.
 _EVICTIONS_PER_FILL = 16  # Eviction looks at every cached file, so it is not done for each one.
 
@@ -64,7 +66,8 @@ class OriginalStore:
         return [file.name for file in self._folder.glob("??/*") if _HASH.fullmatch(file.name)]
 
     @contextmanager
-    def stage(self, stream: Readable, max_mb: int) -> Iterator[StagedFile]:
+    def stage(self, stream: Readable, max_mb: int, *, sync: bool = True) -> Iterator[StagedFile]:
+        """Without `sync`, the copy must go through `syncing` before it is kept."""
         digest, size = hashlib.sha256(), 0
         with _translate_write_errors():
             make_folder(self._folder)
@@ -83,12 +86,22 @@ class OriginalStore:
                         )
                     digest.update(block)
                     copy.write(block)
-                copy.flush()
-                os.fsync(copy.fileno())
+                if sync:
+                    copy.flush()
+                    os.fsync(copy.fileno())
             yield StagedFile(incoming, digest.hexdigest(), size)
         finally:
             with suppress(OSError):  # If it is held, `delete_abandoned` deletes it later.
                 incoming.unlink()
+
+    @contextmanager
+    def syncing(self, staged: Sequence[StagedFile]) -> Iterator[None]:
+        """Write the copies to the disk while the block runs. Syncs that overlap share a flush."""
+        with ThreadPoolExecutor(_SYNC_THREADS, "treeshelf-sync") as threads:
+            shares = (staged[start::_SYNC_THREADS] for start in range(_SYNC_THREADS))
+            synced = threads.map(_sync, filter(None, shares))
+            yield
+            list(synced)
 
     def keep(self, staged: StagedFile) -> None:
         target = self._local_path(staged.content_hash)
@@ -255,8 +268,8 @@ class RemoteOriginalStore(OriginalStore):
         return list(filter(_HASH.fullmatch, self._list_file_names()))
 
     @contextmanager
-    def stage(self, stream: Readable, max_mb: int) -> Iterator[StagedFile]:
-        with super().stage(stream, max_mb) as staged:
+    def stage(self, stream: Readable, max_mb: int, *, sync: bool = True) -> Iterator[StagedFile]:
+        with super().stage(stream, max_mb, sync=sync) as staged:
             try:
                 self._remote.upload(staged.path)
                 yield staged
@@ -332,6 +345,13 @@ class RemoteOriginalStore(OriginalStore):
 
     def _list_file_names(self) -> list[str]:
         return [path.name for path in self._remote.list_files() if path.parent.name != _RECOVERED]
+
+
+def _sync(staged: Sequence[StagedFile]) -> None:
+    with _translate_write_errors():
+        for each in staged:
+            with each.path.open("r+b", buffering=0) as file:  # Windows needs write access to sync.
+                os.fsync(file.fileno())
 
 
 def _relative_path(content_hash: str) -> str:

@@ -1,6 +1,7 @@
 """A document's current edition as it was parsed, and the log of edits that is replayed over it."""
 
 import zlib
+from collections.abc import Mapping
 
 import msgspec
 from sqlalchemy import delete, insert, select, update
@@ -10,7 +11,7 @@ from treeshelf.document.nodes import ParsedEdition
 from treeshelf.document.replay import replay
 from treeshelf.document.steps import Edit, Step
 from treeshelf.errors import UnreadableError
-from treeshelf.storage.database import Transaction
+from treeshelf.storage.database import Transaction, insert_rows
 from treeshelf.storage.schema import documents, editions, edits
 
 
@@ -34,7 +35,11 @@ def pack_edition(edition: ParsedEdition) -> bytes:
 
 def save_edition(tx: Transaction, doc_id: str, packed: bytes) -> None:
     tx.execute(delete(editions).where(editions.c.document_id == doc_id))
-    tx.execute(insert(editions), {"document_id": doc_id, "data": packed})
+    add_editions(tx, {doc_id: packed})
+
+
+def add_editions(tx: Transaction, packed: Mapping[str, bytes]) -> None:
+    insert_rows(tx, editions, [{"document_id": key, "data": data} for key, data in packed.items()])
 
 
 def load_edits(tx: Transaction, doc_id: str) -> list[Edit]:

@@ -1,14 +1,17 @@
 """The durable queue of import tasks. Any process may claim a task, and holds it under a lease."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
+from itertools import accumulate
+from operator import attrgetter
 
 from sqlalchemy import (
     ColumnElement,
     Executable,
+    and_,
     bindparam,
     case,
     delete,
@@ -24,6 +27,10 @@ from treeshelf.storage.schema import documents, job_files, tasks
 LEASE_SECONDS = 30.0
 _OCR_PAGES_BEFORE_VECTORS = 10
 _LAST_RANK = 2**30
+# A batch takes about half a second, which is how long a more urgent task may have to wait for it.
+_BATCH_FILES = 128
+_BATCH_BYTES = 256_000
+_SMALL_FILE_BYTES = 64_000
 
 
 class Stage(StrEnum):
@@ -106,18 +113,20 @@ def find_next_id(tx: Transaction, filters: Sequence[TaskFilter]) -> int | None:
     return int(min(first_tasks)[1]) if first_tasks else None
 
 
-def claim(tx: Transaction, worker: str, filters: Sequence[TaskFilter]) -> Task | None:
+def claim(tx: Transaction, worker: str, filters: Sequence[TaskFilter]) -> list[Task]:
+    """Claim the most urgent task. If it reads a small, new file, those like it come along."""
     if (task_id := find_next_id(tx, filters)) is None:
-        return None
-    claimed = update(tasks).where(tasks.c.id == task_id)
+        return []
+    claimed = update(tasks).where(tasks.c.id.in_(_list_batch(tx, task_id, filters)))
     claimed = claimed.values(
         worker=worker, lease_until=time.time() + LEASE_SECONDS, attempts=tasks.c.attempts + 1
     )
-    row = tx.execute(claimed.returning(tasks)).one()
-    stage = Stage(row.stage)
-    return Task(
-        row.id, row.document_id, stage, row.page_num, row.fetch, row.version, row.attempts, worker
-    )
+    return [
+        Task(
+            r.id, r.document_id, Stage(r.stage), r.page_num, r.fetch, r.version, r.attempts, worker
+        )
+        for r in sorted(tx.execute(claimed.returning(tasks)), key=attrgetter("id"))
+    ]
 
 
 def check_lease(tx: Transaction, task: Task) -> None:
@@ -134,6 +143,22 @@ def finish(tx: Transaction, task: Task) -> bool:
         return True
     release(tx, task)
     return False
+
+
+def finish_all(tx: Transaction, batch: Sequence[Task]) -> set[Task]:
+    """Delete and return those of the tasks that are still held, and were not queued again."""
+    query = select(*tasks.c["id", "worker", "version"]).where(_is_among(batch))
+    states = set(map(tuple, tx.execute(query)))
+    done = {task for task in batch if (task.id, task.worker, task.version) in states}
+    tx.execute(delete(tasks).where(_is_among(done)))
+    return done
+
+
+def release_all(tx: Transaction, batch: Sequence[Task], *, attempts: int) -> None:
+    """Give one worker's tasks back to the queue. A task with `attempts` joins no batch again."""
+    if batch:
+        held = update(tasks).where(_is_among(batch), tasks.c.worker == batch[0].worker)
+        tx.execute(held.values(worker=None, lease_until=0.0, attempts=attempts))
 
 
 def release(tx: Transaction, task: Task, *, wait_seconds: float = 0) -> None:
@@ -183,6 +208,40 @@ def _queue(tx: Transaction, rows: Sequence[tuple[str, Stage, int, int, bool]]) -
     )
     names = ("document_id", "stage", "page_num", "rank", "fetch")
     tx.execute(upsert, [dict(zip(names, row, strict=True)) for row in rows])
+
+
+def _is_among(batch: Iterable[Task]) -> ColumnElement[bool]:
+    return tasks.c.id.in_([task.id for task in batch])
+
+
+def _list_batch(tx: Transaction, first_id: int, filters: Sequence[TaskFilter]) -> list[int]:
+    """List the ids of a task and of those that are run with it."""
+    values = {"first": first_id, "now": time.time()}
+    found = {tuple(row) for each in filters for row in tx.execute(_build_batch_query(each), values)}
+    small = sorted((task_id, size) for task_id, size, is_small in found if is_small)[:_BATCH_FILES]
+    if not small or small[0][0] != first_id:
+        return [first_id]
+    totals = accumulate(size for _, size in small)
+    return [each for (each, _), total in zip(small, totals, strict=True) if total <= _BATCH_BYTES]
+
+
+@lru_cache
+def _build_batch_query(task_filter: TaskFilter) -> Executable:
+    """The tasks from `first` on that are as urgent, and whether each reads a small, new file."""
+    first, file = tasks.alias(), documents.alias()
+    rank = select(first.c.rank).where(first.c.id == bindparam("first")).scalar_subquery()
+    is_small = and_(
+        tasks.c.stage == Stage.TEXT,
+        tasks.c.attempts == 0,
+        file.c.content_hash.is_(None),
+        file.c.size.between(1, _SMALL_FILE_BYTES),
+        file.c.doc_format != "pdf",
+        ~tasks.c.fetch | (file.c.source_type == "local"),
+    )
+    query = select(tasks.c.id, file.c.size, is_small).join_from(tasks, file)
+    query = query.where(tasks.c.rank == rank, tasks.c.id >= bindparam("first"))
+    query = query.where(tasks.c.lease_until < bindparam("now"), *_build_conditions(task_filter))
+    return query.order_by(tasks.c.id).limit(_BATCH_FILES)
 
 
 @lru_cache  # Each thread asks after every task, and building the query is slower than running it.

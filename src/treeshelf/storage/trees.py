@@ -1,6 +1,6 @@
 """A document's current sections, passages and pages. Callers check the owner first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ from treeshelf.document.markdown import render_passage
 from treeshelf.document.rows import PassageRow, SectionRow, TreeRows, is_printed
 from treeshelf.document.selections import TextNode
 from treeshelf.document.tables import TableHeader
-from treeshelf.storage.database import Transaction, as_dicts, batches
+from treeshelf.storage.database import Transaction, as_dicts, batches, insert_rows
 from treeshelf.storage.schema import documents, pages, passages, removed_passages, sections
 from treeshelf.types import (
     Ancestor,
@@ -286,6 +286,13 @@ def save(tx: Transaction, doc_id: str, rows: TreeRows) -> None:
     _write_passages(tx, doc_id, [_to_columns(doc_id, row) for row in rows.passages])
 
 
+def add(tx: Transaction, by_id: Mapping[str, TreeRows]) -> None:
+    """Write the trees of documents that have none yet."""
+    trees = by_id.items()
+    insert_rows(tx, sections, [_to_columns(key, row) for key, t in trees for row in t.sections])
+    insert_rows(tx, passages, [_to_columns(key, row) for key, t in trees for row in t.passages])
+
+
 def clear(tx: Transaction, doc_id: str) -> None:
     save(tx, doc_id, TreeRows("", [], []))
 
@@ -321,10 +328,17 @@ def load_pages(tx: Transaction, doc_id: str, page_num: int | None = None) -> lis
 
 def save_pages(tx: Transaction, doc_id: str, new: Sequence[Page]) -> None:
     tx.execute(delete(pages).where(pages.c.document_id == doc_id))
-    if new:
-        names = [column.name for column in pages.columns if column.name != "document_id"]
-        rows = [{name: getattr(page, name) for name in names} for page in new]
-        tx.execute(insert(pages).values(document_id=doc_id), rows)
+    add_pages(tx, {doc_id: new})
+
+
+def add_pages(tx: Transaction, by_id: Mapping[str, Sequence[Page]]) -> None:
+    names = [column.name for column in pages.columns if column.name != "document_id"]
+    rows = [
+        {"document_id": doc_id} | {name: getattr(page, name) for name in names}
+        for doc_id, new in by_id.items()
+        for page in new
+    ]
+    insert_rows(tx, pages, rows)
 
 
 def _load_section_rows(
