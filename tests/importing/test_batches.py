@@ -64,7 +64,7 @@ def test_a_batch_stores_what_single_files_do(library, tmp_path, folder, monkeypa
         "004-blank.md": b"  \n",
         "005-binary.md": bytes(range(256)),
         "006-letter.docx": docx_bytes(paragraph(run(prose(1)))),
-        "007-really-a-pdf.txt": build_pdf([prose(2)]),
+        "007-really-a-pdf.txt": build_pdf([prose(2)]).tobytes(),
     }
     write_files(folder, files)
     # The vectors are queued, and then left alone.

@@ -34,9 +34,9 @@ def reusing_parsers():
             super().__init__()
             self.inherited, self.is_sound = _inherited(), True
 
-        def call(self, request, limits):
+        def call(self, *arguments):
             self.is_sound = False
-            reply = super().call(request, limits)
+            reply = super().call(*arguments)
             self.is_sound = True
             return reply
 

@@ -6,7 +6,7 @@ handed back to the queue and then runs alone there, so that it gets its own limi
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -33,7 +33,7 @@ from treeshelf.storage.tasks import Task
 
 _MAX_FILE_MB = 1  # A file may have grown since it was listed.
 _PARSE_SECONDS = 0.5  # of processor time, after which the parser begins no further file
-_STUCK_SECONDS = 3  # of processor time, after which it is killed
+_STUCK_SECONDS = 3  # A file that takes so long must not hold up the others.
 _NO_OCR = OcrResults({}, {})
 
 
@@ -97,9 +97,8 @@ class BatchStage:
     def _parse(self, files: Sequence[_File], current: Settings) -> list[TimedParse | None]:
         """A file that failed gives None. The list ends early if the time was used up."""
         work = BatchWork([self._build_work(file, current) for file in files], _PARSE_SECONDS)
-        limits = replace(self.limits, parse_seconds=min(_STUCK_SECONDS, self.limits.parse_seconds))
         try:
-            return self.pool.run(work, list[TimedParse | None], limits)
+            return self.pool.run(work, list[TimedParse | None], _STUCK_SECONDS)
         except (LimitError, UnreadableError):
             return [None] * len(files)
 

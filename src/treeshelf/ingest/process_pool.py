@@ -3,6 +3,7 @@
 They are plain subprocesses, since `multiprocessing` would need a `__main__` guard in the caller.
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -83,13 +84,14 @@ class _Child:
         self._tree = _ProcessTree(self.process.pid)
         self._limit_error: LimitError | None = None
 
-    def call(self, request: bytes, limits: Limits) -> tuple[bool, bytes]:
+    def call(self, request: bytes, limits: Limits, timeout: float) -> tuple[bool, bytes]:
         """Raises `EOFError` if the process died by itself."""
         assert self.process.stdin
         assert self.process.stdout
         done = threading.Event()
         cpu_used = self._tree.usage().cpu_seconds
-        watcher = threading.Thread(target=self._watch, args=(done, limits, cpu_used), daemon=True)
+        arguments = (done, limits, timeout, cpu_used)
+        watcher = threading.Thread(target=self._watch, args=arguments, daemon=True)
         watcher.start()
         try:
             send_message(self.process.stdin, request)
@@ -109,12 +111,19 @@ class _Child:
         with suppress(OSError), self.process:
             pass  # Leaving the block closes the pipes and reaps the process.
 
-    def _watch(self, done: threading.Event, limits: Limits, cpu_used: float) -> None:
+    def _watch(
+        self, done: threading.Event, limits: Limits, timeout: float, cpu_used: float
+    ) -> None:
         """Kill the process if it passes a limit. `cpu_used` is what earlier files took."""
         deadline = time.monotonic() + limits.hang_seconds
+        cpu_seen, moved_at = cpu_used, time.monotonic()
         while not self._limit_error and not done.wait(_CHECK_SECONDS):
             usage = self._tree.usage()
-            if usage.cpu_seconds - cpu_used > limits.parse_seconds:
+            if usage.cpu_seconds != cpu_seen:
+                cpu_seen, moved_at = usage.cpu_seconds, time.monotonic()
+            if max(cpu_seen - cpu_used, time.monotonic() - moved_at) > timeout:
+                self._limit_error = LimitError(f"The work was stopped after {timeout} seconds.")
+            elif usage.cpu_seconds - cpu_used > limits.parse_seconds:
                 self._limit_error = LimitError(
                     f"Reading the file took more than {limits.parse_seconds:,} seconds of "
                     "processor time. It may be damaged; if it is only large, raise "
@@ -144,13 +153,14 @@ class ProcessPool:
         self._busy: set[_Child] = set()
         self._closed = False
 
-    def run(self, work: Work, result_type: type[T], limits: Limits | None = None) -> T:
-        request, limits = msgspec.msgpack.encode(work), limits or self._limits
+    def run(self, work: Work, result_type: type[T], timeout: float = math.inf) -> T:
+        """The work is stopped once it has computed, or has stood still, for `timeout` seconds."""
+        request = msgspec.msgpack.encode(work)
         try:
-            failed, reply = self._call(request, limits, fresh=False)
+            failed, reply = self._call(request, timeout, fresh=False)
         except EOFError:  # It may have been killed from outside, or harmed by an earlier file.
             try:
-                failed, reply = self._call(request, limits, fresh=True)
+                failed, reply = self._call(request, timeout, fresh=True)
             except EOFError:
                 raise UnreadableError(
                     "The parser crashed on this file, twice. The file is probably damaged: "
@@ -180,7 +190,7 @@ class ProcessPool:
                 child.kill()
         self.release_idle(0)
 
-    def _call(self, request: bytes, limits: Limits, *, fresh: bool) -> tuple[bool, bytes]:
+    def _call(self, request: bytes, timeout: float, *, fresh: bool) -> tuple[bool, bytes]:
         with self._lock:
             if self._closed:
                 raise StoppedError
@@ -188,7 +198,7 @@ class ProcessPool:
             self._busy.add(child)
         reusable = False
         try:
-            reply = child.call(request, limits)
+            reply = child.call(request, self._limits, timeout)
             reusable = True
             return reply
         except EOFError:
