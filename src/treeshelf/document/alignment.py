@@ -2,13 +2,16 @@
 
 Words are compared, not blocks, so it does not matter how either parse broke its paragraphs. Runs
 of words that occur once in each edition anchor the two; the rest is placed by its neighbours.
+Unchanged text is set aside first, and each stretch of it counts as one word that is matched already.
 """
 
+import sys
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -16,13 +19,14 @@ from rapidfuzz import fuzz, process
 from treeshelf.document.chunking import Span, TextFlow
 from treeshelf.document.nodes import Node
 from treeshelf.document.text import WORD, sentence_starts, word_runs
-from treeshelf.types import BlockKind
+from treeshelf.document.unchanged import STANDALONE_KINDS, find_unchanged, stands_alone
 
 _ANCHOR_WORDS = 4
 _DISTINCTIVE_WORDS = 8  # A shorter passage that turns up far from its place is a coincidence.
 _MIN_ANCHORED_SHARE = 0.15  # If less of a passage survives, anchors do not place it.
 _MIN_SIMILARITY = 60  # per cent, for text with no anchor
 _SNAP_WORDS = 15  # A changed passage ends at a block's edge if one is this near.
+_UNCHANGED = Node(-1, "\0")  # It stands for a stretch of unchanged nodes. No text has its word.
 
 
 class NodeMatch(NamedTuple):
@@ -39,51 +43,92 @@ def align(
     `edited` nodes are also looked for far from their place. So are the `absent` ones, which an
     earlier edition lost.
     """
-    aligner = _Aligner(old, flow)
+    unchanged = find_unchanged(old, flow)
+    matches = {old[index].number: NodeMatch(*span, True) for index, span in unchanged.items()}
+    aligner = _Aligner(old, flow, unchanged)
+    old = aligner.old
     aligner.match_unique_headings()
     aligner.match_anchored()
     aligner.match_neighbours()
     for index, node in enumerate(old):
-        if _stands_alone(node) or node.number in edited:
+        if stands_alone(node) or node.number in edited:
             aligner.match_anywhere(index)
     returned = {node.number: span for node in absent if (span := aligner.claim_unique(node))}
     aligner.match_changed(sorted(range(len(old)), key=lambda n: old[n].number not in edited))
-    matches = {number: NodeMatch(*aligner.offsets(span), True) for number, span in returned.items()}
+    matches |= {number: NodeMatch(*aligner.offsets(at), True) for number, at in returned.items()}
     for index, span in aligner.spans.items():
         same_words = aligner.new_words[span[0] : span[1]] == aligner.old_words[index]
         matches[old[index].number] = NodeMatch(*aligner.offsets(span), same_words)
+    matches.pop(_UNCHANGED.number, None)
     return matches
 
 
 class _Aligner:
     """Matches old nodes one by one. Positions count words; `offsets` converts to characters."""
 
-    def __init__(self, old: Sequence[Node], flow: TextFlow) -> None:
-        self.old, self.flow = old, flow
-        self.old_words = [WORD.findall(node.text) for node in old]
+    def __init__(self, old: Sequence[Node], flow: TextFlow, unchanged: Mapping[int, Span]) -> None:
+        self.flow, self.unchanged = flow, [old[index] for index in unchanged]
+        self.old: list[Node] = []
+        self.new_words: list[str] = []
+        self.word_offsets = array("q")
+        stretches: dict[int, int] = {}  # the position of each, by its index in `self.old`
+        offset = 0
+        for index, node in enumerate(old):
+            if index not in unchanged:
+                self.old.append(node)
+                continue
+            if index - 1 not in unchanged:
+                self._read_words(offset, unchanged[index][0])
+                stretches[len(self.old)] = len(self.new_words)
+                self.old.append(_UNCHANGED)
+                self.new_words.append(_UNCHANGED.text)
+                self.word_offsets.append(unchanged[index][0])
+            offset = unchanged[index][1]
+        self._read_words(offset, len(flow.text))
+        self.old_words = [list(map(sys.intern, WORD.findall(node.text))) for node in self.old]
         self.old_starts = [0, *accumulate(map(len, self.old_words))]
-        self.new_words: list[str] = WORD.findall(flow.text)
-        self.word_offsets = [word.start() for word in WORD.finditer(flow.text)]
-        self.block_starts = [bisect_left(self.word_offsets, start) for start in flow.starts]
+        self.block_starts = array("q", (bisect_left(self.word_offsets, at) for at in flow.starts))
         self.block_starts.append(len(self.new_words))
-        self.headings = {
-            self.block_starts[n]: self.block_starts[n + 1]
-            for n, block in enumerate(flow.blocks)
-            if block.kind in (BlockKind.HEADING, BlockKind.INVISIBLE)
-        }
-        self.heading_starts = list(self.headings)
         self.claimed = bytearray(len(self.new_words))
         self.blocked = bytearray(len(self.new_words))  # claimed, or part of a heading
+        self.spans: dict[int, Span] = {}  # the matches so far, by index in `self.old`
+        self.placed: list[int] = []  # the keys of `spans`, in order
+        for index, position in stretches.items():
+            self._place(index, position, position + 1)
+        self.headings = {
+            start: end
+            for block, (start, end) in zip(flow.blocks, pairwise(self.block_starts), strict=True)
+            if start < end and block.kind in STANDALONE_KINDS and not self.claimed[start]
+        }
+        self.heading_starts = list(self.headings)
         self.starts_by_title: dict[tuple[str, ...], list[int]] = {}
         for start, end in self.headings.items():
             self.blocked[start:end] = b"\1" * (end - start)
             self.starts_by_title.setdefault(tuple(self.new_words[start:end]), []).append(start)
-        before = _unique_runs([word for words in self.old_words for word in words])
+        self.anchors = self._find_anchors(stretches)
+
+    def _read_words(self, start: int, end: int) -> None:
+        for word in WORD.finditer(self.flow.text, start, end):
+            self.new_words.append(sys.intern(word[0]))
+            self.word_offsets.append(word.start())
+
+    def _find_anchors(self, stretches: Mapping[int, int]) -> list[Span]:
+        """An anchor is the old and the new position of a run of words that is unique in both.
+
+        One that has crossed unchanged text may be only a common phrase, so it must not occur there.
+        """
         after = _unique_runs(self.new_words)
-        # An anchor is the old and the new position of a run of words that is unique in both.
-        self.anchors = sorted((at, after[run]) for run, at in before.items() if run in after)
-        self.spans: dict[int, Span] = {}  # the matches so far, by index in `old`
-        self.placed: list[int] = []  # the keys of `spans`, in order
+        before = _unique_runs(list(chain.from_iterable(self.old_words)), among=after)
+        old_cuts, new_cuts = [self.old_starts[n] for n in stretches], list(stretches.values())
+        crossed = {
+            run
+            for run, at in before.items()
+            if bisect_left(old_cuts, at) != bisect_left(new_cuts, after[run])
+        }
+        for node in self.unchanged if crossed else ():
+            for run in crossed.intersection(_hash_runs(WORD.findall(node.text))):
+                before.pop(run, None)
+        return [(at, after[run]) for run, at in before.items()]
 
     def offsets(self, span: Span) -> Span:
         last = span[1] - 1
@@ -91,9 +136,10 @@ class _Aligner:
 
     def match_unique_headings(self) -> None:
         titles = {
-            n: tuple(self.old_words[n]) for n, node in enumerate(self.old) if _stands_alone(node)
+            n: tuple(self.old_words[n]) for n, node in enumerate(self.old) if stands_alone(node)
         }
         counts = Counter(titles.values())
+        counts.update(tuple(WORD.findall(n.text)) for n in self.unchanged if stands_alone(n))
         for index, title in titles.items():
             if counts[title] == 1 == len(starts := self.starts_by_title.get(title, [])):
                 self._try_exact(index, starts[0])
@@ -127,7 +173,7 @@ class _Aligner:
         node = self.old[index]
         starts = self._free_occurrences(node)
         near = [start for start in starts for low, high in self._gaps(index) if low <= start < high]
-        distinctive = not _stands_alone(node) and len(self.old_words[index]) >= _DISTINCTIVE_WORDS
+        distinctive = not stands_alone(node) and len(self.old_words[index]) >= _DISTINCTIVE_WORDS
         if near or (distinctive and len(starts) == 1):
             self._try_exact(index, (near or starts)[0])
 
@@ -138,8 +184,8 @@ class _Aligner:
 
     def match_changed(self, order: Sequence[int]) -> None:
         """Match nodes whose text has changed. Those early in `order` choose first."""
-        passages = [index for index in order if not _stands_alone(self.old[index])]
-        headings = [index for index in order if _stands_alone(self.old[index])]
+        passages = [index for index in order if not stands_alone(self.old[index])]
+        headings = [index for index in order if stands_alone(self.old[index])]
         for find, indexes in (
             (self._find_by_anchors, passages),
             (self._find_similar_heading, headings),
@@ -237,7 +283,7 @@ class _Aligner:
 
     def _free_occurrences(self, node: Node) -> list[int]:
         words = WORD.findall(node.text)
-        if _stands_alone(node):
+        if stands_alone(node):
             starts = self.starts_by_title.get(tuple(words), [])
         else:
             starts = self._positions.get(words[0], [])
@@ -247,7 +293,7 @@ class _Aligner:
         end = start + len(words)
         if start < 0 or self.new_words[start:end] != words:
             return False
-        if _stands_alone(node):
+        if stands_alone(node):
             return self.headings.get(start) == end and not self.claimed[start]
         return self.blocked.find(1, start, end) < 0
 
@@ -265,16 +311,20 @@ class _Aligner:
         return start, end
 
 
-def _stands_alone(node: Node) -> bool:
-    """Invisible text is matched as a heading is: as a whole block, which no passage runs across."""
-    return bool(node.level) or node.invisible
+def _hash_runs(words: Sequence[str]) -> Iterator[int]:
+    return map(hash, word_runs(words, _ANCHOR_WORDS))
 
 
-def _unique_runs(words: Sequence[str]) -> dict[int, int]:
-    """The position of each run of words that occurs once, by the run's hash."""
-    runs = list(map(hash, word_runs(words, _ANCHOR_WORDS)))
-    counts = Counter(runs)
-    return {run: position for position, run in enumerate(runs) if counts[run] == 1}
+def _unique_runs(words: Sequence[str], among: Container[int] | None = None) -> dict[int, int]:
+    """The position of each run of words that occurs once, by the run's hash, in order."""
+    positions: dict[int, int] = {}
+    repeated = set()
+    for position, run in enumerate(_hash_runs(words)):
+        if (among is None or run in among) and positions.setdefault(run, position) != position:
+            repeated.add(run)
+    for run in repeated:
+        del positions[run]
+    return positions
 
 
 def _next_flagged(flags: bytearray, start: int) -> int:
