@@ -12,7 +12,7 @@ times of the edits that are not undone, so undoing an exclusion also ends all th
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 
 from treeshelf.document.draft import DraftTree, earliest
 from treeshelf.document.nodes import CarriedExclusions, Node
@@ -57,9 +57,10 @@ def apply_carried(draft: DraftTree, live_times: Set[float]) -> None:
 def carry(old: DraftTree, new: DraftTree, live_times: Set[float]) -> CarriedExclusions:
     """Find the nodes that `new` would show although their text was excluded in `old`."""
     old_times, new_times = by_node(old), new.exclusion_times()
+    shown = {node.number: node for node in old.nodes if node.number not in old_times}
     finder = _ExcludedTextFinder(
         _excluded_sentences(old, live_times),
-        visible=_sentences(node for node in old.nodes if node.number not in old_times),
+        visible=_sentences(shown.values()),
         still_excluded=_sentences(n for n, time in zip(new.nodes, new_times, strict=True) if time),
     )
     successor_times = {new.find(number): time for number, time in old_times.items()}
@@ -67,7 +68,9 @@ def carry(old: DraftTree, new: DraftTree, live_times: Set[float]) -> CarriedExcl
     for index, node in enumerate(new.nodes):
         if new_times[index]:
             continue
-        if time := successor_times.get(index) or finder.exclusion_time(node.text):
+        was_shown = node.number in shown and shown[node.number].text == node.text
+        time = successor_times.get(index) or (0 if was_shown else finder.exclusion_time(node.text))
+        if time:
             nodes |= dict.fromkeys(node.origins, time)
     return CarriedExclusions(max(live_times), nodes, finder.sentences)
 
@@ -129,17 +132,17 @@ class _ExcludedTextFinder:
     """
 
     def __init__(
-        self, excluded: Mapping[str, float], visible: Collection[str], still_excluded: Iterable[str]
+        self, excluded: Mapping[str, float], visible: Iterable[str], still_excluded: Iterable[str]
     ) -> None:
-        self.sentences = {text: time for text, time in excluded.items() if text not in visible}
-        self._visible = visible
-        visible_runs = {run for text in visible for run in _runs(text)} if self.sentences else set()
-        self._runs = {
-            run: time
-            for text, time in self.sentences.items()
-            for run in _runs(text)
-            if run not in visible_runs
-        }
+        self.sentences = dict(excluded)
+        self._runs = {run: time for text, time in excluded.items() for run in _runs(text)}
+        self._visible = set()  # A longer sentence is ruled out by its runs.
+        for text in visible if excluded else ():
+            self.sentences.pop(text, None)
+            if len(words := text.split()) < _RUN_WORDS:
+                self._visible.add(text)
+            for run in self._runs.keys() & word_runs(words, _RUN_WORDS):
+                del self._runs[run]
         # A sentence too short for a run is weak evidence. It counts only if the sentence that it
         # comes from is no longer in an excluded node.
         stayed = set(still_excluded)
@@ -177,8 +180,8 @@ def _excluded_sentences(draft: DraftTree, live_times: Set[float]) -> dict[str, f
     return excluded
 
 
-def _sentences(nodes: Iterable[Node]) -> set[str]:
-    return {text for node in nodes for text in _normalised_sentences(node.text)}
+def _sentences(nodes: Iterable[Node]) -> Iterator[str]:
+    return (text for node in nodes for text in _normalised_sentences(node.text))
 
 
 def _normalised_sentences(text: str) -> Iterator[str]:

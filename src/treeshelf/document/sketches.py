@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations, pairwise
 from zlib import crc32
 
-from treeshelf.document.text import CJK
+from treeshelf.document.text import CJK, batch_by_size
 
 Sketch = tuple[int, ...]
 """The smallest hashes of a text's runs of three words, in rising order."""
@@ -18,14 +18,18 @@ _MIN_SIZE = 20  # Shorter texts are alike by chance.
 _INDEXED = 16
 _MIN_SHARED = 2  # of the indexed hashes
 _MAX_BUCKET = 30
+_BATCH_CHARS = 200_000  # A list of words takes many times the memory of its text.
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 
 
 def build_sketch(texts: Iterable[str]) -> bytes:
     """This is a stored format."""
-    words = " ".join(_WORD.findall(" ".join(texts).casefold())).encode().split()
-    runs = map(b" ".join, zip(words, words[1:], words[2:], strict=False))
-    smallest = heapq.nsmallest(_SIZE, set(map(crc32, runs)))
+    smallest: list[int] = []
+    words: list[bytes] = []
+    for batch in batch_by_size(texts, len, _BATCH_CHARS):
+        words = words[-2:] + " ".join(_WORD.findall(" ".join(batch).casefold())).encode().split()
+        runs = map(b" ".join, zip(words, words[1:], words[2:], strict=False))
+        smallest = heapq.nsmallest(_SIZE, {*smallest, *map(crc32, runs)})
     return struct.pack(f"<{len(smallest)}I", *smallest)
 
 
