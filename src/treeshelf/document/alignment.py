@@ -2,7 +2,7 @@
 
 Words are compared, not blocks, so it does not matter how either parse broke its paragraphs. Runs
 of words that occur once in each edition anchor the two; the rest is placed by its neighbours.
-Unchanged text is set aside first, and each stretch of it counts as one word that is matched already.
+Unchanged text is set aside first, and each stretch of it counts as one matched word.
 """
 
 import sys
