@@ -61,6 +61,28 @@ def test_a_selection_over_a_page_break_is_exported_on_its_words(library, folder,
     assert written == [("long winter a heron stood", "Grey"), ("beside the lower weir", "")]
 
 
+@pytest.mark.sqlite_only
+def test_hidden_comments_and_fields_stay_out_of_the_text(library, folder):
+    pdf = build_pdf([HERON])
+    page, layer = pdf[0], pdf.add_ocg("Draft", on=False)
+    page.add_text_annot((20, 100), "Shown")
+    page.add_text_annot((20, 200), "Quokka").set_flags(pymupdf.PDF_ANNOT_IS_HIDDEN)
+    page.add_text_annot((20, 300), "Numbat").set_flags(pymupdf.PDF_ANNOT_IS_NO_VIEW)
+    page.add_text_annot((20, 400), "Wombat").set_oc(layer)
+    field = pymupdf.Widget()
+    field.field_type, field.rect = pymupdf.PDF_WIDGET_TYPE_COMBOBOX, pymupdf.Rect(72, 500, 200, 520)
+    field.field_name, field.choice_values, field.field_value = "Kind", ["Bilby"], "Bilby"
+    page.add_widget(field).set_flags(pymupdf.PDF_ANNOT_IS_HIDDEN)
+    pdf.save(folder / "log.pdf")
+
+    (document,) = library.add(folder / "log.pdf")
+    passages = library.passages(document.id)
+    assert [each.text for each in passages if not each.excluded] == [f"{HERON}\n\nShown"]
+    assert [each.text for each in passages if each.invisible] == ["Quokka", "Numbat", "Wombat"]
+    assert [each.note for each in library.annotations()] == ["Shown"]
+    assert "(in a hidden comment)" in document.metadata["warnings"][0]
+
+
 def test_those_in_a_pdf_are_imported_once(library, folder):
     def import_edition(*first_pages, note="Which gate?"):
         pdf = build_pdf([*first_pages, f"{FILLER}\n\n{HERON}"])

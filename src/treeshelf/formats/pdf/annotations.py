@@ -19,6 +19,7 @@ from treeshelf.document.selections import Selection
 from treeshelf.document.text import to_storable
 from treeshelf.document.words import WHOLE_PAGE
 from treeshelf.errors import UnreadableError
+from treeshelf.formats.pdf.forms import is_hidden
 from treeshelf.formats.pdf.loader import number_annots, open_pdf
 from treeshelf.formats.pdf.reader import MUPDF_ERRORS
 from treeshelf.formats.pdf.words import page_words
@@ -31,7 +32,6 @@ _MARKS_TEXT = (
     pymupdf.PDF_ANNOT_SQUIGGLY,
     pymupdf.PDF_ANNOT_STRIKE_OUT,
 )
-_UNSEEN = pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
 _OWN_NAME = "treeshelf-"
 _CONTEXT_WORDS = 12
 _MIN_COVERED = 0.45  # of a word's box
@@ -101,7 +101,7 @@ def _read_pages(document: pymupdf.Document) -> Iterator[tuple[int, pymupdf.Page,
 
 
 def _read_page(page: pymupdf.Page) -> list[_Markup]:
-    shown = {each.xref: each for each in page.annots() if not each.flags & _UNSEEN}
+    shown = {each.xref: each for each in page.annots() if not is_hidden(page.parent, each.xref)}
     comments: dict[int, list[str]] = {}
     for annot in sorted(shown.values(), key=lambda each: bool(each.irt_xref)):
         first, seen = annot.xref, set()

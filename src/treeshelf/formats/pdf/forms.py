@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import pymupdf
+from pymupdf import mupdf
 
 from treeshelf.document.blocks import Block
 from treeshelf.formats.pdf.characters import WORD, clean_text
@@ -12,6 +13,8 @@ from treeshelf.types import BlockKind, Box
 SKIPPED_ANNOTS = (pymupdf.PDF_ANNOT_FREE_TEXT, pymupdf.PDF_ANNOT_POPUP, pymupdf.PDF_ANNOT_LINK)
 TICK_FIELDS = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 CHOICE_FIELDS = (pymupdf.PDF_WIDGET_TYPE_COMBOBOX, pymupdf.PDF_WIDGET_TYPE_LISTBOX)
+HIDING_FLAGS = pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
+HIDDEN_COMMENT = "in a hidden comment"
 TICKED, UNTICKED = "☒", "☐"
 TICK_SIGNS = frozenset("xX×✓✔✗✘•●■")
 BOX_SIDES = (5.5, 20)  # points
@@ -22,10 +25,22 @@ MAX_SMALL_SHAPES = 150  # on a page; more are the points of a plot
 LABEL_EMS = 3  # the widest gap between a box and its label
 
 
+def is_hidden(document: pymupdf.Document, xref: int) -> bool:
+    """Whether viewers leave out a comment or a field, by its flags or by its layer."""
+    pdf = mupdf.pdf_specifics(document.this)
+    source = mupdf.pdf_load_object(pdf, xref)
+    if source.pdf_dict_gets("F").pdf_to_int() & HIDING_FLAGS:
+        return True
+    layer = source.pdf_dict_gets("OC")
+    return bool(mupdf.pdf_is_ocg_hidden(pdf, mupdf.PdfResourceStack(), "View", layer))
+
+
 def read_comments(content: PageContent) -> list[Block]:
     page = content.page
     return [
-        Block(BlockKind.FOOTNOTE, text, (content.locate(note.rect),))
+        Block(BlockKind.INVISIBLE, text, (content.locate(note.rect),), label=HIDDEN_COMMENT)
+        if is_hidden(page.parent, note.xref)
+        else Block(BlockKind.FOOTNOTE, text, (content.locate(note.rect),))
         for note in (page.annots() if page.first_annot else ())
         if note.type[0] not in SKIPPED_ANNOTS and (text := clean_text(note.info["content"]))
     ]
@@ -39,6 +54,8 @@ def read_fields(content: PageContent) -> list[Block]:
     page = content.page
     blocks, boxes = [], []
     for field in page.widgets(TICK_FIELDS + CHOICE_FIELDS) if page.first_widget else ():
+        if is_hidden(page.parent, field.xref):
+            continue
         boxes.append(box := tuple(field.rect))
         _erase_text(content, box)
         if field.field_type in TICK_FIELDS:
@@ -69,7 +86,6 @@ def _ticked_value(field: pymupdf.Widget, document: pymupdf.Document) -> str:
 def _chosen_value(field: pymupdf.Widget, document: pymupdf.Document) -> str:
     """Return the chosen options as they are shown, which may differ from the stored codes."""
     shown = dict(each for each in field.choice_values or () if not isinstance(each, str))
-    mupdf = pymupdf.mupdf
     source = mupdf.pdf_load_object(mupdf.pdf_specifics(document.this), field.xref)
     value = mupdf.pdf_dict_get_inheritable(source, mupdf.pdf_new_name("V"))
     items = [value.pdf_array_get(index) for index in range(value.pdf_array_len())] or [value]
