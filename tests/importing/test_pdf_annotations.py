@@ -78,7 +78,7 @@ def test_hidden_comments_and_fields_stay_out_of_the_text(library, folder):
     (document,) = library.add(folder / "log.pdf")
     passages = library.passages(document.id)
     assert [each.text for each in passages if not each.excluded] == [f"{HERON}\n\nShown"]
-    assert [each.text for each in passages if each.invisible] == ["Quokka", "Numbat", "Wombat"]
+    assert [each.text for each in passages if each.invisible] == ["Quokka Numbat Wombat"]
     assert [each.note for each in library.annotations()] == ["Shown"]
     assert "(in a hidden comment)" in document.metadata["warnings"][0]
 

@@ -13,6 +13,7 @@ from support.agents import stdio
 from support.pdfs import write_pdf
 
 from treeshelf import Library, NotFoundError
+from treeshelf.assistant.project.view import Project, ProjectView
 from treeshelf.document.text import count_tokens
 
 FILLER = "\n".join(f"Line {n} says that the kiln is only an example." for n in range(60))
@@ -295,7 +296,8 @@ def test_a_teammate_gets_the_corrections_that_were_committed(library, treeshelf,
 
     assert treeshelf("corrections", "save", ours)[1].endswith("has 7 corrections.\n")
     saved = (file := ours / ".treeshelf-corrections").read_text()
-    assert '"section": ["Glazes", "Suppliers"], "excluded": true}' in saved
+    assert '"section": ["Glazes", "Suppliers"], "excluded": true, "fingerprint": ["#' in saved
+    assert not re.search("quokka|numbat|real recipe", saved)
     git(ours, "init", "--initial-branch=main")
     git(ours, "add", ".")
     git(ours, "commit", "-m", "First")
@@ -344,6 +346,55 @@ def test_a_teammate_gets_the_corrections_that_were_committed(library, treeshelf,
     assert ('"Mine."' in file.read_text(), '"wood ash"' in file.read_text()) == (True, True)
     assert ("does not apply" in problems[0], "1280" in file.read_text()) == (True, True)
     assert treeshelf("corrections", "apply", ours)[0] == 1
+
+
+@pytest.mark.sqlite_only
+def test_an_exclusion_holds_in_a_fresh_checkout_whatever_was_renamed(library, tmp_path):
+    (document,) = library.add(ours := write(tmp_path / "ours", {"glazes.md": GLAZES}))
+    library.edit(library.outline(document.id)[0].children[0].id, excluded=True)
+    numbat = library.split_passage(library.passages(document.id)[2].chunk_id, "The numbat").node_id
+    library.split_passage(numbat, "Wipe the")
+    library.edit(numbat, text="The numbat has the true recipe.", excluded=True)
+    library.add_note(numbat, "Ask first.")
+    library.save_corrections(ours)
+    saved = (ours / ".treeshelf-corrections").read_text()
+    assert not re.search("quokka|numbat|real|true recipe", saved)
+
+    def check_out(name, files, corrections=saved):
+        folder = write(tmp_path / name, {".treeshelf-corrections": corrections, **files})
+        project = Project(library.services, name, folder)
+        ProjectView(project).wait_for(files)
+        view = ProjectView(project)
+        nodes = (
+            n for row in view.files.ready.values() for n in library.as_user(name).contents(row.id)
+        )
+        shown = " ".join(getattr(n, "text", None) or n.title for n in nodes if not n.excluded)
+        return view, shown
+
+    renamed = GLAZES.replace("Suppliers", "Vendors").replace("Recipes", "Mixes")
+    other = {"other.md": "# Other\n\n## Suppliers\n\nThe wombat sells clay."}
+    reused = renamed + "\n## Suppliers\n\nNone yet."
+    for name, files in {
+        "heading": {"glazes.md": renamed},
+        "file": {"docs/moved.md": GLAZES.replace("quokka sells", "quokka has")},
+        "both": {"docs/moved.md": renamed},
+        "reused": {"glazes.md": reused},
+    }.items():
+        view, shown = check_out(name, files | other)
+        assert not re.search("quokka|numbat|Vendors", shown), name
+        assert all(each in shown for each in ("Celadon", "sieve", "Wipe", "wombat")), name
+        assert "does not apply" in view.notices()[0]
+
+    # The text stays excluded while any line says so, and comes back with the last.
+    by_hand = '{"path": "glazes.md", "section": ["Glazes", "Vendors"], "excluded": true}\n'
+    for corrections, is_shown in (saved + by_hand, False), (by_hand, False), ("", True):
+        shown = check_out("heading", {}, corrections)[1]
+        assert ("quokka" in shown) == is_shown
+
+    view, shown = check_out("lost", {"glazes.md": renamed.replace("sells", "has")} | other)
+    assert shown == "Other Suppliers The wombat sells clay."
+    with pytest.raises(NotFoundError, match=r"glazes\.md is not served\. An exclusion in"):
+        view.open("glazes.md")
 
 
 def test_plain_add_takes_code_only_if_it_is_included(library, treeshelf, tmp_path):

@@ -6,14 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from treeshelf.config import Limits
-from treeshelf.document import steps
+from treeshelf.document import fingerprints, steps
 from treeshelf.document.draft import DraftTree
+from treeshelf.document.fingerprints import has_fingerprint, hash_words, is_hash
 from treeshelf.document.ids import ROOT
 from treeshelf.document.merge import merge
 from treeshelf.document.nodes import Node
@@ -43,6 +45,7 @@ class Correction(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     replacement: str | None = field(default=None, name="with")
     note: str | None = None
     after: str | None = None  # the words that a note follows
+    fingerprint: tuple[str, ...] = ()  # of excluded text. It finds it under another name.
 
     def __post_init__(self) -> None:
         changes = (self.title, self.summary, self.keywords, self.replace, self.note)
@@ -52,6 +55,8 @@ class Correction(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
             raise ValueError("Give `replace` and `with` together")
         if (self.starts is None) != (self.ends is None) or (self.starts and not self.excluded):
             raise ValueError("Give `starts` and `ends` together, and only with `excluded`")
+        if self.fingerprint and not (self.excluded and all(map(is_hash, self.fingerprint))):
+            raise ValueError("Leave `fingerprint` as it was saved, or delete it")
 
     @property
     def target(self) -> tuple[object, ...] | None:
@@ -105,6 +110,16 @@ class _Tree:
     def text(self, section: _SourceSection) -> str:
         return _GAP.join(node.uncorrected_text for node in self.passages(section))
 
+    @cached_property
+    def whole_texts(self) -> dict[_SourceSection, str]:
+        """The text of each section with that of its subsections, as the file has it."""
+        texts: dict[int, list[str]] = {number: [] for number in self.sections}
+        for node in self._draft.edition.nodes:
+            for number in () if node.level else (ROOT, *self.sections[node.number].headings):
+                texts[number].append(node.text)
+        unique = dict.fromkeys(self.sections.values())
+        return {each: _GAP.join(texts[(ROOT, *each.headings)[-1]]) for each in unique}
+
     def overlaps(self, section: _SourceSection, start: int, end: int) -> list[tuple[Node, int]]:
         """The passages that hold a part of a range of the section's text, with their offsets."""
         nodes = self.passages(section)
@@ -134,9 +149,70 @@ def list_corrections(
             kept += [] if is_needed(_copy(draft), correction) else [correction]
     shared = replay(draft.edition, []).draft
     try:
-        return [each for each in (*kept, *described) if is_needed(shared, each) or each in kept]
+        listed = [each for each in (*kept, *described) if is_needed(shared, each) or each in kept]
     except InvalidRequestError:  # An edit builds on a known correction, and must replace it.
-        return described
+        listed = described
+    tree = _Tree(draft)
+    return [_add_fingerprint(tree, each) if each.excluded else each for each in listed]
+
+
+def _add_fingerprint(tree: _Tree, exclusion: Correction) -> Correction:
+    section = tree.find(exclusion)
+    if exclusion.starts is None:
+        text = tree.whole_texts[section]
+    else:
+        text = tree.text(section)[slice(*_find_range(tree.text(section), exclusion))]
+    return structs.replace(exclusion, fingerprint=fingerprints.build_fingerprint(text))
+
+
+def locate_exclusion(draft: DraftTree, exclusion: Correction) -> list[Correction]:
+    """The exclusion for the section that it names, and for any that its text has moved to."""
+    tree, found = _Tree(draft), []
+    with suppress(InvalidRequestError):
+        check_correction(draft, exclusion)
+        found.append(exclusion)
+        if exclusion.starts or _opens_section(tree.whole_texts[tree.find(exclusion)], exclusion):
+            return found
+    if exclusion.starts:
+        holders = (each for each, text in tree.whole_texts.items() if _has_range(text, exclusion))
+        sections = [each for each in holders if _has_range(tree.text(each), exclusion)]
+    else:
+        texts = tree.whole_texts.items()
+        sections = [each for each, text in texts if each.titles and _opens_section(text, exclusion)]
+        # A section without text of its own opens as its first subsection does.
+        same_depth = [each for each in sections if len(each.titles) == len(exclusion.section)]
+        sections = same_depth or sections
+    places = ({"section": each.titles, "occurrence": each.occurrence} for each in sections)
+    return [*found, *(structs.replace(exclusion, **place) for place in places)]
+
+
+def may_hold(draft: DraftTree, exclusion: Correction) -> bool:
+    """Whether the text that an exclusion is about may have come to this file from another."""
+    tree, fingerprint = _Tree(draft), exclusion.fingerprint
+    text = tree.whole_texts[tree.sections[ROOT]]
+    if exclusion.section and exclusion.section in (each.titles for each in tree.whole_texts):
+        return True
+    if fingerprint:
+        return fingerprints.is_distinctive(fingerprint) and has_fingerprint(text, fingerprint)
+    return _has_range(text, exclusion)
+
+
+def _opens_section(text: str, exclusion: Correction) -> bool:
+    hashes = exclusion.fingerprint
+    return bool(hashes) and fingerprints.opens_with(text, hashes) and has_fingerprint(text, hashes)
+
+
+def _has_range(text: str, exclusion: Correction) -> bool:
+    with suppress(InvalidRequestError):
+        return bool(_find_range(text, exclusion))
+    return False
+
+
+def _find_range(text: str, exclusion: Correction) -> tuple[int, int]:
+    start = _find_once(exclusion.starts or "", text)[0]
+    if (end := _find_once(exclusion.ends or "", text)[1]) <= start:
+        raise InvalidRequestError("Its last words now come before its first.")
+    return start, end
 
 
 def _copy(draft: DraftTree) -> DraftTree:
@@ -146,7 +222,10 @@ def _copy(draft: DraftTree) -> DraftTree:
 
 
 def _describe_edits(path: str, draft: DraftTree) -> Iterator[Correction]:
-    """Yield a document's summaries, keywords, exclusions, titles, corrections and notes."""
+    """Yield a document's summaries, keywords, exclusions, titles, corrections and notes.
+
+    None quotes an excluded passage.
+    """
     tree, excluded = _Tree(draft), {n.number for n in draft.nodes if n.level and n.excluded_at}
     if draft.title != draft.edition.title:
         yield Correction(path, title=draft.title)
@@ -157,17 +236,18 @@ def _describe_edits(path: str, draft: DraftTree) -> Iterator[Correction]:
         place = (path, section.titles, section.occurrence)
         if own is None:
             if node.text and not (node.level or excluded_at):
-                after = (
-                    _bounds(tree.text(section), passage.uncorrected_text)[1] if passage else None
-                )
+                after = None
+                if passage:
+                    after = _bounds(tree.text(section), passage.uncorrected_text)[1]
+                    after = hash_words(after) if passage.excluded else after
                 yield Correction(*place, note=node.text, after=after)
         elif node.level and node.number in tree.sections:
             yield from _describe_heading(place, node)
         elif passage:
-            for old, new in _changes(tree, section, node):
+            for old, new in () if excluded_at else _changes(tree, section, node):
                 yield Correction(*place, replace=old, replacement=new)
             if excluded_at and excluded.isdisjoint(section.headings):
-                starts, ends = _bounds(tree.text(section), node.uncorrected_text)
+                starts, ends = map(hash_words, _bounds(tree.text(section), node.uncorrected_text))
                 yield Correction(*place, excluded=True, starts=starts, ends=ends)
 
 
@@ -237,10 +317,10 @@ def check_correction(draft: DraftTree, correction: Correction) -> None:
     """Raise `InvalidRequestError` if the document no longer has what a correction is about."""
     tree = _Tree(draft)
     text = tree.text(tree.find(correction))
-    for words in filter(
-        None, (correction.replace, correction.starts, correction.ends, correction.after)
-    ):
+    for words in filter(None, (correction.replace, correction.after)):
         _find_once(words, text)
+    if correction.starts:
+        _find_range(text, correction)
 
 
 def _change_heading(builder: EditBuilder, number: int, correction: Correction, undo: bool) -> None:
@@ -283,14 +363,7 @@ def _exclude_text(
     builder: EditBuilder, tree: _Tree, section: _SourceSection, correction: Correction, undo: bool
 ) -> None:
     def locate() -> tuple[int, int]:
-        text = tree.text(section)
-        start, end = (
-            _find_once(correction.starts or "", text)[0],
-            _find_once(correction.ends or "", text)[1],
-        )
-        if end <= start:
-            raise InvalidRequestError("Its last words now come before its first.")
-        return start, end
+        return _find_range(tree.text(section), correction)
 
     for side in () if undo else (0, 1):  # Passages may have other bounds in this library.
         at = locate()[side]
@@ -323,7 +396,9 @@ def _add_note(
 
 
 def _find_all(words: str, text: str) -> Sequence[tuple[int, int]]:
-    """Line breaks and indentation may differ."""
+    """Line breaks and indentation may differ. The words may be given by their hash."""
+    if is_hash(words):
+        return fingerprints.find_hash(words, text)
     pattern = r"\s*".join(map(re.escape, words.split()))
     return [found.span() for found in re.finditer(pattern, text)] if pattern else []
 

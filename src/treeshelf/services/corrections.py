@@ -2,6 +2,9 @@
 
 A line is applied once, so that the user can still change what it did. When it leaves the file it is
 taken back, unless the edit was the user's own.
+
+An exclusion fails closed. It follows its text to another heading or file, and a file in which it
+cannot be placed is not served.
 """
 
 import json
@@ -25,6 +28,8 @@ from treeshelf.editing.shared_corrections import (
     apply_correction,
     check_correction,
     list_corrections,
+    locate_exclusion,
+    may_hold,
 )
 from treeshelf.errors import InvalidRequestError, SourceError, TreeshelfError
 from treeshelf.formats.decoding import decode
@@ -36,7 +41,7 @@ from treeshelf.sources.ignore import IGNORE_FILE
 from treeshelf.storage import applied_corrections, documents, revisions
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.store import Store
-from treeshelf.types import Corrections
+from treeshelf.types import Corrections, SkippedFile
 
 FILE_NAME = ".treeshelf-corrections"
 _HEADER = "# Corrections to how Treeshelf shows this project's documents, one to a line."
@@ -44,18 +49,32 @@ _IMPORT_SECONDS = 600
 _MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _MARKER = "It marks a conflict in Git. Saving the corrections keeps both sides."
 _DISPUTED = "An earlier line gives that section another value. Delete one of them."
+_WITHHELD = f"An exclusion in {FILE_NAME} cannot be placed in it. Correct or delete that line."
 _STRUCTURE_STEPS = (steps.Reparent, steps.Move, steps.StartSection, steps.MergeSection)
 
 
 @dataclass
 class _Contents:
-    """Corrections are keyed by their line as `save` writes it, however it was typed."""
+    """Corrections are keyed by their line as `save` writes it, however it was typed.
+
+    The key lacks the fingerprint, which changes with the excluded text.
+    """
 
     by_path: dict[str, dict[str, Correction]] = field(default_factory=lambda: defaultdict(dict))
     numbers: dict[str, int] = field(default_factory=dict)  # of all lines but comments
     problems: dict[str, str] = field(default_factory=dict)  # by line
     disputed: set[str] = field(default_factory=set)  # An earlier line sets the same field.
     comments: dict[str, str] = field(default_factory=dict)  # by the line below, or "" at the end
+    written: dict[str, str] = field(default_factory=dict)  # each valid line with its fingerprint
+    withheld: set[str] = field(default_factory=set)  # the paths that may show excluded text
+
+
+@dataclass
+class _Result:
+    """What became of the lines that were tried on a document."""
+
+    problems: dict[str, str] = field(default_factory=dict)  # why a line does not apply as written
+    may_leak: bool = False  # An exclusion could not be placed.
 
 
 @dataclass(frozen=True)
@@ -86,11 +105,19 @@ class CorrectionsFile:
         self._store, self._editor, self._folder = store, editor, folder
         self._path, self._uri = folder.root / FILE_NAME, local.uri_of(str(folder.root))
         self._lock = threading.Lock()
-        self._checked: dict[str, tuple[object, dict[str, str]]] = {}  # problems, by document
+        self._checked: dict[tuple[str, tuple[str, ...]], tuple[object, _Result]] = {}
+        self._may_hold: dict[tuple[str | None, Correction], bool] = {}  # by the content's hash
 
     def apply(self, files: ProjectFiles) -> Corrections:
-        """Make the documents that are ready agree with the file. Their rows are updated too."""
-        return self._report(self._apply(files))
+        """Make the documents that are ready agree with the file. Their rows are updated too.
+
+        Those in which an exclusion cannot be placed are moved to the skipped files.
+        """
+        contents = self._apply(files)
+        for path in sorted(contents.withheld):
+            del files.ready[path]
+            files.skipped.append(SkippedFile(path, "unreadable", _WITHHELD))
+        return self._report(contents)
 
     def save(self, files: ProjectFiles) -> Corrections:
         """Write the library's edits to the file. Lines that do not apply here stay as they are."""
@@ -108,12 +135,14 @@ class CorrectionsFile:
             if draft := drafts[path]:
                 known = (c for line, c in contents.by_path[path].items() if line not in kept)
                 listed = list_corrections(path, draft, known, row.next_node, self._editor.limits)
-                lines[path] = list(map(_encode, listed))
-        self._write([*kept, *(line for own in lines.values() for line in own)], contents.comments)
+                lines[path] = list(map(_to_key, listed))
+                contents.written |= zip(lines[path], map(_encode, listed), strict=True)
+        self._write([*kept, *(line for own in lines.values() for line in own)], contents)
         with self._store.write() as tx:
             for path, own in lines.items():
                 earlier = applied[rows[path].id]
-                saved = {line: is_own for line, is_own in earlier.items() if line in kept}
+                staying = {*kept, *map(contents.written.get, kept)}
+                saved = {line: is_own for line, is_own in earlier.items() if line in staying}
                 saved |= {line: earlier.get(line, True) for line in own}
                 applied_corrections.save(tx, self._uri, rows[path].id, saved)
         report = self.apply(files)
@@ -141,40 +170,70 @@ class CorrectionsFile:
                 applied = applied_corrections.load(tx, self._uri)
             for path, row in files.ready.items():
                 if path in contents.by_path or row.id in applied:
-                    contents.problems |= self._apply_to(row, path, contents, applied[row.id])
-                    with self._store.read() as tx:
-                        latest = documents.find(tx, row.id)
-                    if latest and latest.content_hash == row.content_hash:
-                        files.ready[path] = latest
-        for path in contents.by_path.keys() - files.ready.keys() - files.pending.keys():
-            missing = "The project serves no such file."
-            contents.problems |= dict.fromkeys(contents.by_path[path], missing)
+                    own = contents.by_path.get(path, {})
+                    contents.problems |= self._apply_to(files, path, own, contents, applied[row.id])
+            for path in contents.by_path.keys() - files.ready.keys() - files.pending.keys():
+                missing = "The project serves no such file."
+                contents.problems |= dict.fromkeys(contents.by_path[path], missing)
+            self._follow_exclusions(files, contents)
         return contents
 
+    def _follow_exclusions(self, files: ProjectFiles, contents: _Contents) -> None:
+        """Apply the exclusions that miss their own file to the files that may have their text."""
+        lines = (each for own in contents.by_path.values() for each in own.items())
+        strays = {line: each for line, each in lines if each.excluded and line in contents.problems}
+        for path, row in files.ready.items() if strays else ():
+            others = {line: each for line, each in strays.items() if each.path != path}
+            if new := [c for c in others.values() if (row.content_hash, c) not in self._may_hold]:
+                with self._store.read() as tx:
+                    draft = revisions.load_draft(tx, row.id)
+                for each in new:
+                    self._may_hold[row.content_hash, each] = bool(draft and may_hold(draft, each))
+            if moved := {k: c for k, c in others.items() if self._may_hold[row.content_hash, c]}:
+                with self._store.read() as tx:
+                    applied = applied_corrections.load(tx, self._uri)[row.id]
+                self._apply_to(files, path, moved, contents, applied)
+
     def _apply_to(
-        self, row: DocumentRow, path: str, contents: _Contents, applied: Mapping[str, bool]
+        self,
+        files: ProjectFiles,
+        path: str,
+        wanted: Mapping[str, Correction],
+        contents: _Contents,
+        applied: Mapping[str, bool],
     ) -> dict[str, str]:
         """Returns the cause for each line that does not apply."""
-        wanted = contents.by_path.get(path, {})
-        listed = contents.numbers.keys() - contents.disputed
+        row = files.ready[path]
+        listed = {*contents.numbers, *contents.written.values()} - contents.disputed
         now = {line: is_own for line, is_own in applied.items() if line in listed}
-        state = (row.revision, list(wanted), list(applied), list(now))
-        if (checked := self._checked.get(row.id)) and checked[0] == state:
-            return checked[1]
-        gone = [line for line, is_own in applied.items() if line not in now and not is_own]
-        problems: dict[str, str] = {}
-        try:
-            self._editor.edit(row.owner, row.id, partial(_edit, wanted, gone, now, problems))
-        except InvalidRequestError as error:
-            return dict.fromkeys(wanted, str(error))
-        if now != applied:
+        key, state = (row.id, tuple(wanted)), (row.revision, [*wanted.values()], [*applied], [*now])
+        checked_state, result = self._checked.get(key, (None, _Result()))
+        if checked_state != state:
+            gone = [line for line, is_own in applied.items() if line not in now and not is_own]
+            result = _Result()
+            try:
+                self._editor.edit(row.owner, row.id, partial(_edit, wanted, gone, now, result))
+            except InvalidRequestError as error:
+                has_exclusion = any(each.excluded for each in wanted.values())
+                result = _Result(dict.fromkeys(wanted, str(error)), has_exclusion)
+            else:
+                self._record(row, applied, now)
+                self._checked[key] = state, result
+        if result.may_leak:
+            contents.withheld.add(path)
+        with self._store.read() as tx:
+            latest = documents.find(tx, row.id)
+        if latest and latest.content_hash == row.content_hash:
+            files.ready[path] = latest
+        return result.problems
+
+    def _record(self, row: DocumentRow, before: Mapping[str, bool], now: dict[str, bool]) -> None:
+        if now != before:
             with self._store.write() as tx:
                 # An edit that another agent has just applied looks like the user's own.
                 stored = applied_corrections.load(tx, self._uri)[row.id]
                 now = {line: is_own and stored.get(line, True) for line, is_own in now.items()}
                 applied_corrections.save(tx, self._uri, row.id, now)
-        self._checked[row.id] = state, problems
-        return problems
 
     def _read(self) -> _Contents:
         contents = _Contents()
@@ -190,8 +249,9 @@ class CorrectionsFile:
                 comment += f"{line}\n" if line not in ("", _HEADER) else ""
                 continue
             try:
-                correction = msgspec.json.decode(line, type=Correction)
-                line = _encode(correction)
+                correction = _decode(line)
+                line = _to_key(correction)
+                contents.written[line] = _encode(correction)
                 if setters.setdefault(correction.target or line, line) == line:
                     contents.by_path[correction.path][line] = correction
                 else:
@@ -205,11 +265,12 @@ class CorrectionsFile:
         contents.comments[""] = comment
         return contents
 
-    def _write(self, lines: list[str], comments: Mapping[str, str]) -> None:
+    def _write(self, lines: list[str], contents: _Contents) -> None:
         """Sorted lines with blank ones between let Git merge changes to neighbours."""
         if not (lines or self._path.exists()):
             return
-        entries = {line: comments.get(line, "") + line for line in sorted(lines)}
+        comments, written = contents.comments, contents.written
+        entries = {line: comments.get(line, "") + written.get(line, line) for line in sorted(lines)}
         loose = "".join(comment for line, comment in comments.items() if line not in entries)
         text = "\n\n".join(filter(None, [_HEADER, *entries.values(), loose.strip()])) + "\n"
         try:
@@ -223,7 +284,8 @@ class CorrectionsFile:
         return Corrections(
             str(self._path),
             sum(line not in contents.problems for line in lines),
-            [f"Line {n} of {FILE_NAME} does not apply. {cause}" for n, cause in numbered],
+            [f"Line {n} of {FILE_NAME} does not apply. {cause}" for n, cause in numbered]
+            + [f"{path} is not served. {_WITHHELD}" for path in sorted(contents.withheld)],
         )
 
 
@@ -231,23 +293,65 @@ def _edit(
     wanted: Mapping[str, Correction],
     gone: list[str],
     applied: dict[str, bool],
-    problems: dict[str, str],
+    result: _Result,
     builder: EditBuilder,
 ) -> Outcome:
     """Take back the lines that are gone, and apply the new ones. It fills in the last two."""
-    for line in gone:
-        with suppress(InvalidRequestError):  # What it was about is gone too.
-            apply_correction(builder, msgspec.json.decode(line, type=Correction), undo=True)
+    _take_back(builder, gone, applied)
     for line, correction in wanted.items():
         before = len(builder.steps)
+        is_new = applied.keys().isdisjoint((line, _encode(correction)))
         try:
             check_correction(builder.draft, correction)
-            if line not in applied:
+            if is_new and not correction.excluded:
                 apply_correction(builder, correction)
                 applied[line] = len(builder.steps) == before
         except TreeshelfError as error:
-            problems[line] = str(error)
+            result.problems[line] = str(error)
+        if is_new and correction.excluded:
+            if places := _exclude(builder, correction):
+                # Only its fingerprint can find a moved one again, to take it back.
+                key = line if places == [correction] else _encode(correction)
+                applied[key] = len(builder.steps) == before
+            else:
+                result.may_leak = True
     return ROOT, f"Applied {FILE_NAME}"
+
+
+def _take_back(builder: EditBuilder, gone: list[str], applied: dict[str, bool]) -> None:
+    corrections = list(map(_decode, gone))
+    for correction in corrections:
+        if correction.excluded:
+            _exclude(builder, correction, undo=True)
+        else:
+            with suppress(InvalidRequestError):  # What it was about is gone too.
+                apply_correction(builder, correction, undo=True)
+    if builder.steps and any(each.excluded for each in corrections):
+        for line in applied:  # A line that stays may exclude the same text.
+            before = len(builder.steps)
+            if (correction := _decode(line)).excluded:
+                _exclude(builder, correction)
+                applied[line] &= len(builder.steps) == before
+
+
+def _exclude(
+    builder: EditBuilder, exclusion: Correction, *, undo: bool = False
+) -> list[Correction]:
+    """Apply an exclusion wherever its text is. Returns the places, or none if it failed."""
+    try:
+        for each in (places := locate_exclusion(builder.draft, exclusion)):
+            apply_correction(builder, each, undo=undo)
+    except TreeshelfError:
+        return []
+    return places
+
+
+def _decode(line: str) -> Correction:
+    return msgspec.json.decode(line, type=Correction)
+
+
+def _to_key(correction: Correction) -> str:
+    return _encode(msgspec.structs.replace(correction, fingerprint=()))
 
 
 def _encode(correction: Correction) -> str:
