@@ -5,13 +5,15 @@ vector is a sum of fixed random vectors, one for each longer word: real ones wou
 """
 
 import argparse
+import json
 import random
 import re
+import sqlite3
 import tempfile
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -19,6 +21,8 @@ from unittest.mock import patch
 import numpy as np
 
 from treeshelf import Library, Passage
+from treeshelf.document.ids import new_id
+from treeshelf.index.vectors import pack
 from treeshelf.providers.base import Floats, TitledText
 from treeshelf.providers.models import Models
 from treeshelf.search import vector_scorer
@@ -67,7 +71,7 @@ def queries(library: Library, count: int, seed: int = 0) -> list[tuple[str, Pass
 
 
 def grow(location: Path, texts: Path, passages: int) -> None:
-    topics = [_words(path.read_text()) for path in sorted(texts.rglob("*.md"))]
+    topics = _topics(texts)
     wanted = passages // PASSAGES_PER_DOCUMENT
     with synthetic_vectors(), Library(location) as library:
         first, started = library.stats().documents, time.perf_counter()
@@ -85,19 +89,73 @@ def grow(location: Path, texts: Path, passages: int) -> None:
             print(f"Grew to {library.stats().passages:,} passages at {1e3 * each:.2f} s per 1,000")
 
 
+def grow_for_search(location: Path, texts: Path, passages: int) -> None:
+    """Write only the rows that search reads, which is several times as quick as importing.
+
+    They are those of the library's first document, with new words and vectors.
+    """
+    topics, embedder = _topics(texts), WordSums()
+    with closing(sqlite3.connect(location / "library.db")) as database:
+        database.row_factory = sqlite3.Row
+        database.execute("PRAGMA synchronous=OFF")
+        database.execute("PRAGMA cache_size=-500000")
+
+        def insert(table: str, rows: list[dict[str, object]]) -> None:
+            names = ", ".join(f'"{name}"' for name in rows[0])
+            marks = ", ".join("?" * len(rows[0]))
+            values = (tuple(row.values()) for row in rows)
+            database.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", values)
+
+        document = dict(database.execute("SELECT * FROM documents").fetchone())
+        query = "SELECT * FROM {} WHERE document_id = :id"
+        old_sections, old_passages, (old_vector, *_) = (
+            list(map(dict, database.execute(query.format(table), document)))
+            for table in ("sections", "passages", "vectors")
+        )
+        (first,) = database.execute("SELECT count(*) FROM documents").fetchone()
+        for number in range(first, passages // PASSAGES_PER_DOCUMENT):
+            rng, topic, doc_id = random.Random(number), topics[number % len(topics)], new_id()
+            title, name = _phrase(rng, topic, 5), f"Rows/{number}.md"
+            names = dict.fromkeys(("source_uri", "filename", "library_path"), name)
+            sections, rows, vectors = [], [], []
+            for section, passage in zip(old_sections[1:], old_passages, strict=True):
+                heading, text = _phrase(rng, topic, 3), _passage(rng, topic)
+                key = {"id": None, "document_id": doc_id, "digest": rng.randbytes(12).hex()}
+                (vector,) = embedder.embed_passages([TitledText("", text)])
+                sections.append(section | {"document_id": doc_id, "title": heading})
+                rows.append(passage | key | {"path": json.dumps([title, heading]), "text": text})
+                vectors.append(old_vector | key | {"data": pack(vector)})
+            insert("documents", [document | names | {"id": doc_id, "title": title}])
+            insert("sections", [old_sections[0] | {"document_id": doc_id}, *sections])
+            insert("passages", rows)
+            insert("vectors", vectors)
+            if number % _DOCUMENTS_AT_ONCE == 0:
+                database.commit()
+        database.commit()
+
+
+def _topics(texts: Path) -> list[list[str]]:
+    return [_words(path.read_text()) for path in sorted(texts.rglob("*.md"))]
+
+
 def _words(text: str) -> list[str]:
     return re.findall("[a-z]{2,}", text.lower())
 
 
+def _phrase(rng: random.Random, topic: list[str], words: int) -> str:
+    return " ".join(rng.choices(topic, k=words)).capitalize()
+
+
+def _passage(rng: random.Random, topic: list[str]) -> str:
+    return " ".join(f"{_phrase(rng, topic, SENTENCE_WORDS)}." for _ in range(SENTENCES))
+
+
 def _document(rng: random.Random, topic: list[str]) -> str:
-    def phrase(words: int) -> str:
-        return " ".join(rng.choices(topic, k=words)).capitalize()
-
-    def section() -> str:
-        sentences = (f"{phrase(SENTENCE_WORDS)}." for _ in range(SENTENCES))
-        return f"## {phrase(3)}\n\n{' '.join(sentences)}\n"
-
-    return "\n".join([f"# {phrase(5)}\n", *(section() for _ in range(PASSAGES_PER_DOCUMENT))])
+    parts = [f"# {_phrase(rng, topic, 5)}\n"]
+    for _ in range(PASSAGES_PER_DOCUMENT):
+        text = _passage(rng, topic)
+        parts.append(f"## {_phrase(rng, topic, 3)}\n\n{text}\n")
+    return "\n".join(parts)
 
 
 if __name__ == "__main__":
