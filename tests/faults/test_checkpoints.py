@@ -51,4 +51,4 @@ def test_nobody_writes_during_the_checkpoint_of_an_erasure(two):
     finally:
         event.remove(Engine, "before_cursor_execute", before)
 
-    assert (outcomes, writes(second)) == ([False], True)
+    assert (set(outcomes), writes(second)) == ({False}, True)

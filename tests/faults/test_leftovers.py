@@ -84,23 +84,37 @@ def test_a_killed_erasure(saved_library):
     assert holding(saved_library, b"Steel rusts.") == []
 
 
-def test_erased_rows_leave_no_copy_in_other_pages(saved_library):
+@pytest.mark.parametrize("erased_share", [0.2, 0.9], ids=["in place", "by rewriting"])
+def test_erased_rows_leave_no_copy_in_other_pages(saved_library, erased_share):
     """SQLite's `secure_delete` misses the copies that stay behind when it moves a row."""
-    rng = random.Random(0)
-    with closing(sqlite3.connect(saved_library / "library.db")) as database, database:
+    rng, file = random.Random(0), saved_library / "library.db"
+    erased = set(rng.sample(range(3000), int(3000 * erased_share)))
+    with closing(sqlite3.connect(file)) as database, database:
         database.execute("PRAGMA secure_delete=ON")
-        database.execute("CREATE TABLE notes (id INTEGER PRIMARY KEY, text)")
-        for number in [*range(3000), *rng.sample(range(3000), 1000)]:
-            text = ("quagga " if number % 2 else "okapi ") * rng.randint(1, 150)
-            database.execute("REPLACE INTO notes VALUES (?, ?)", (number, text))
-        database.execute("DELETE FROM notes WHERE id % 2")
+        database.execute("CREATE TABLE notes (id INTEGER PRIMARY KEY, name UNIQUE, text)")
+        for number in [*range(3000), *rng.choices(range(3000), k=6000)]:
+            word = "quagga " if number in erased else "okapi "
+            text = word * rng.choice([rng.randint(1, 150)] * 20 + [2000])
+            database.execute(
+                "REPLACE INTO notes VALUES (?, ?, ?)", (number, f"{rng.random()}{word}", text)
+            )
+        database.execute("DELETE FROM notes WHERE text LIKE 'quagga%'")
+        kept = database.execute("SELECT * FROM notes").fetchall()
     assert holding(saved_library, b"quagga")
+    size = file.stat().st_size
 
-    with Library(saved_library) as library:
+    with Library(saved_library) as library, closing(sqlite3.connect(file)) as database:
+        database.execute("PRAGMA cache_size=10000")
+        database.execute("SELECT * FROM notes").fetchall()
         library.empty_trash()
+        with database:  # It must not write the pages back as it had cached them.
+            database.execute("UPDATE notes SET text = upper(text)")
         grep = subprocess.run(["grep", "-rl", "quagga", saved_library], capture_output=True)
+        assert database.execute("SELECT id, name, lower(text) FROM notes").fetchall() == kept
+        assert library.check() == []
 
     assert (grep.returncode, grep.stdout) == (1, b"")
+    assert (file.stat().st_size < size) == (erased_share > 0.5)
 
 
 def test_a_restore_that_fails_halfway_leaves_no_original(saved_library, library, tmp_path):

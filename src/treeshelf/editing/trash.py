@@ -76,9 +76,10 @@ def restore(tx: Transaction, document: DocumentRow) -> None:
 def erase(store: Store, owner: str, doc_ids: Sequence[str] | None) -> int:
     """Delete documents in the trash with all that belongs to them. Returns how many."""
     with store.read() as tx:  # This is slow, so it is done before the write lock is taken.
-        quotes = _find_quotes(tx, owner, [row.id for row in _list_trashed(tx, owner, doc_ids)])
-    with store.erasing() as tx:
-        rows = _list_trashed(tx, owner, doc_ids)
+        listed = {row.id for row in _list_trashed(tx, owner, doc_ids)}
+        quotes = _find_quotes(tx, owner, list(listed))
+    with store.erasing(list(listed)) as tx:
+        rows = [row for row in _list_trashed(tx, owner, doc_ids) if row.id in listed]
         for row in rows:
             conversations.redact_document(tx, row.id)
         if quotes:

@@ -116,21 +116,20 @@ class Database:
     def scrub(self) -> bool:
         """Leave no deleted text in SQLite's files, and return whether that succeeded.
 
-        Despite `secure_delete`, a page can keep old copies of rows that have moved to another.
+        The file is rewritten only to give back much free space, since that takes long.
         """
         if not self.file:
             return True
         with self.exclusive() as connection:
-            rewritten = True
-            connection.exec_driver_sql("PRAGMA temp_store=FILE")
-            try:
-                connection.exec_driver_sql("VACUUM")
-            except StorageError as error:
-                log.warning("Traces of erased text may remain until there is room. %s", error)
-                rewritten = False
-            connection.exec_driver_sql("PRAGMA temp_store=MEMORY")
-            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-        return rewritten and not busy
+            if not _empty_log(connection):
+                return False
+            is_sparse = (
+                _pragma(connection, "freelist_count") > _pragma(connection, "page_count") / 4
+            )
+            is_clean = (not is_sparse and sqlite.zero_unused_space(self.file)) or _rewrite(
+                connection
+            )
+            return _empty_log(connection) and is_clean
 
     def version(self) -> object:
         """Return a value that differs after any process commits. On PostgreSQL it always does."""
@@ -250,6 +249,27 @@ def find_damage(tx: Transaction) -> str | None:
         return None
     verdict = tx.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()
     return None if verdict == "ok" else " ".join(verdict.split())
+
+
+def _pragma(connection: Connection, name: str) -> int:
+    return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
+
+
+def _empty_log(connection: Connection) -> bool:
+    """Return False if a reader kept SQLite from emptying the write-ahead log."""
+    return not _pragma(connection, "wal_checkpoint(TRUNCATE)")
+
+
+def _rewrite(connection: Connection) -> bool:
+    connection.exec_driver_sql("PRAGMA temp_store=FILE")
+    try:
+        connection.exec_driver_sql("VACUUM")
+    except StorageError as error:
+        log.warning("Traces of erased text may remain until there is room. %s", error)
+        return False
+    finally:
+        connection.exec_driver_sql("PRAGMA temp_store=MEMORY")
+    return True
 
 
 def _encode_json(value: object) -> str:

@@ -363,6 +363,13 @@ def list_used_hashes(tx: Transaction) -> set[str]:
     return {name for column in _STORED_FILES for name in tx.scalars(select(column)) if name}
 
 
+def list_hashes_of(tx: Transaction, doc_ids: Sequence[str]) -> set[str]:
+    """List the hashes of the stored files that these documents or their past editions use."""
+    query = select(*_STORED_FILES).outerjoin_from(documents, edition_history)
+    queries = (query.where(documents.c.id.in_(ids)) for ids in batches(doc_ids))
+    return {name for query in queries for row in tx.execute(query) for name in row if name}
+
+
 def is_hash_used(tx: Transaction, content_hash: str) -> bool:
     uses = (exists().where(column == content_hash) for column in _STORED_FILES)
     return bool(tx.scalar(select(or_(*uses))))

@@ -147,7 +147,7 @@ def erase(store: Store, doc_id: str, edition_ids: Set[int]) -> None:
         for row in _find_dependents(rows, edition_ids):
             later = (r for r in reversed(rows) if r.id > row.id and r.state == "replaced")
             _rebase(store, row, next((r for r in later if r.id not in edition_ids), None))
-        with store.erasing() as tx:
+        with store.erasing([doc_id]) as tx:
             rows = list_editions(tx, doc_id)
             if _find_dependents(rows, edition_ids):  # A new edition has arrived meanwhile.
                 continue

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -65,6 +66,13 @@ def wal_size(file: Path) -> int:
         return file.with_name(f"{file.name}-wal").stat().st_size
     except OSError:
         return 0
+
+
+def zero_unused_space(file: Path) -> bool:
+    """Return whether that could be done. The write-ahead log must be empty."""
+    program = Path(__file__).with_name("unused_space.py")
+    command = [sys.executable, "-I", "-S", str(program), str(file.absolute())]
+    return not subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode
 
 
 def build_error(file: Path, cause: object) -> StorageError:

@@ -1,7 +1,7 @@
 """Opens a library's database, originals and cache folder, and erases from them for good."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -53,16 +53,16 @@ class Store:
                 self._discard_unused(tx, candidates)
 
     @contextmanager
-    def erasing(self) -> Iterator[Transaction]:
-        """Begin a write whose deleted rows, and their stored files, leave no trace on disk.
+    def erasing(self, doc_ids: Sequence[str] = ()) -> Iterator[Transaction]:
+        """Begin a write that leaves no trace of deleted rows, nor of files these documents give up.
 
         The files are listed in the same commit, so that a later process can finish the job. Merely
         being unused never gets a file deleted: the database may be an older copy.
         """
         with self.write() as tx:
-            before = documents.list_used_hashes(tx)
+            before = documents.list_hashes_of(tx, doc_ids)
             yield tx
-            released = before - documents.list_used_hashes(tx)
+            released = before - documents.list_hashes_of(tx, doc_ids)
             released.update((settings.load_value(tx, _ERASING) or {}).get("files", ()))
             settings.save(tx, {_ERASING: {"id": new_id(), "files": sorted(released)}})
         self.finish_erasing()
