@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
@@ -51,6 +52,11 @@ def _clean(text: str) -> str:
 
 
 def _to_text(content: bytes, charset: str | None, encoding: str | None = None) -> DecodedText:
+    """A short file is decoded whole to tell its format, and that result serves its reader too."""
+    return (_detect_short if len(content) <= _SAMPLE_CHARS else _detect)(content, charset, encoding)
+
+
+def _detect(content: bytes, charset: str | None, encoding: str | None) -> DecodedText:
     import chardet  # It is slow to import, and reading a PDF does not need it.
     from chardet.registry import lookup_encoding
 
@@ -77,6 +83,9 @@ def _to_text(content: bytes, charset: str | None, encoding: str | None = None) -
         doubt = f"The text was read as {name}, but its encoding is uncertain and may be {rival}."
         return DecodedText(text, f"{doubt} {_REMEDY}")
     return DecodedText(text)
+
+
+_detect_short = lru_cache(maxsize=1)(_detect)
 
 
 def _find_rival(content: bytes, text: str, confidence: float, others: Iterable[Any]) -> str | None:

@@ -1,7 +1,7 @@
 """Builds the Markdown parser, with rules for admonitions, wikilinks, displayed formulas and MDX."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 from urllib.parse import quote
 
@@ -47,6 +47,7 @@ _JSX_TITLE = re.compile(r"""\s(?:title|label|summary|caption|description)=(["'])
 _MAX_JSX_CHARS = 5_000
 
 
+@lru_cache  # Building a parser takes longer than reading a short note.
 def build_parser(limits: Limits, dialect: Dialect) -> MarkdownIt:
     parser = MarkdownIt("commonmark")
     parser.enable(["table", "strikethrough"])
