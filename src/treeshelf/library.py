@@ -255,10 +255,24 @@ class Library:
     def wait(
         self, job_id: str, *, vectors: bool = True, progress: Callable[[Job], None] | None = None
     ) -> Job:
-        """Return when a job is done or, with `vectors=False`, when its text is searchable."""
+        """Return when a job is done or, with `vectors=False`, when its text is searchable.
+
+        During a `pause` it returns once the files are read, and `notices` says what is left.
+        """
         self.job(job_id)  # It raises for another user's job.
         self.services.importer.wait(self.user_id, job_id, embed=vectors, report=progress)
         return self.job(job_id)
+
+    def pause(self) -> None:
+        """Hold background work in every process and for every user, until `resume`.
+
+        A few files at a time, and those that a call waits for, are still made searchable.
+        """
+        self.services.importer.set_paused(True)
+
+    def resume(self) -> None:
+        """End a `pause`. The processes that were working on the queue go on."""
+        self.services.importer.set_paused(False)
 
     def settings(self) -> Settings:
         """The settings that are stored in the library. They hold for all its users."""

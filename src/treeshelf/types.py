@@ -896,6 +896,7 @@ class Job:
     skipped: list[SkippedFile]
     notices: list[str]  # what did not stop the import: a missing model, an unreadable folder
     files: list[JobFile]
+    paused: bool  # Background work is paused, so what is left may not move.
 
 
 class Readable(Protocol):

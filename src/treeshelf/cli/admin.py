@@ -60,6 +60,20 @@ def status(context: typer.Context, json: Json = False) -> None:
         print_line((f"{'Failed':<11}", "bold red"), f"{document.library_path}: {document.error}")
 
 
+def pause(context: typer.Context) -> None:
+    """Hold background work in every process, until `resume`."""
+    with open_library(context) as library:
+        library.pause()
+    print_line("Background work is paused. Files that you add are still made searchable.")
+
+
+def resume(context: typer.Context) -> None:
+    """Let background work go on after `pause`."""
+    with open_library(context) as library:
+        library.resume()
+    print_line("Background work is no longer paused.")
+
+
 def settings(
     context: typer.Context,
     changes: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None,

@@ -18,7 +18,7 @@ from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.originals import NO_LIMIT_MB
 from treeshelf.storage.store import Store
-from treeshelf.storage.tasks import Stage
+from treeshelf.storage.tasks import Rank, Stage
 from treeshelf.types import HELD
 
 
@@ -128,7 +128,7 @@ def restore(store: Store, owner: str, doc_id: str, edition_id: int) -> None:
             edition_history.update_row(tx, edition.id, reason=None)
         columns = {"charset": edition.charset, "incoming_suffix": edition.suffix, "syncing": True}
         set_incoming(tx, document, copy.content_hash, copy.size, **columns)
-        tasks.queue_text(tx, [doc_id], fetch=False)
+        tasks.queue_text(tx, [doc_id], fetch=False, rank=Rank.URGENT)
     store.release_originals([document.incoming_hash])
 
 

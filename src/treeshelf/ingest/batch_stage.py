@@ -29,7 +29,7 @@ from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.model_results import OcrResults
 from treeshelf.storage.originals import StagedFile
 from treeshelf.storage.store import Store
-from treeshelf.storage.tasks import Task
+from treeshelf.storage.tasks import Rank, Stage, Task
 
 _MAX_FILE_MB = 1  # A file may have grown since it was listed.
 _PARSE_SECONDS = 0.5  # of processor time, after which the parser begins no further file
@@ -121,6 +121,8 @@ class BatchStage:
                 if file.copy:
                     self.store.originals.keep(file.copy)
             first_editions.publish(tx, [edition for _, edition in ready])
+            urgent = [task.document_id for task in finished if task.is_urgent]
+            tasks.move_forward(tx, urgent, Stage.VECTORS, Rank.NEW_VECTORS)
         return finished
 
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -38,10 +39,8 @@ from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.jobs import JobState
 from treeshelf.storage.store import Store
-from treeshelf.storage.tasks import Stage, TaskFilter
+from treeshelf.storage.tasks import READING_STAGES, Rank, Stage, TaskFilter
 from treeshelf.types import Annotation, Job, JobFile, JobStage, Mark
-
-_TEXT_STAGES = (Stage.TEXT, Stage.OCR)
 
 _REREAD_DELAY_SECONDS = 10
 _REPORT_SECONDS = 0.25
@@ -127,9 +126,18 @@ class Importer:
         self._runner.serve(_job_tasks(job_id, embed=embed))
 
     def wait(
-        self, owner: str, job_id: str, *, embed: bool, report: Callable[[Job], None] | None = None
+        self,
+        owner: str,
+        job_id: str,
+        *,
+        embed: bool,
+        report: Callable[[Job], None] | None = None,
+        last_rank_if_paused: Rank = Rank.BULK,
     ) -> None:
-        """Return when a job's text is searchable and, with `embed`, its vectors are made."""
+        """Return when a job's text is searchable and, with `embed`, its full vectors are made.
+
+        During a pause its files are still read, since the caller is waiting for them.
+        """
         due = 0.0
 
         def tick() -> None:
@@ -139,20 +147,34 @@ class Importer:
                 # Reporting on a large job is slow, so it gets a tenth of the time at most.
                 due = now + max(_REPORT_SECONDS, 10 * (time.monotonic() - now))
 
-        self._runner.wait(_job_tasks(job_id, embed=embed), tick)
+        self.start_job(job_id, embed=embed)
+        reading = TaskFilter(job_id, stages=READING_STAGES, last_rank_if_paused=last_rank_if_paused)
+        self._runner.wait(reading, tick)
+        if embed:
+            self._wait_for_vectors(TaskFilter(job_id), tick)
         self._indexes.catch_up()
+
+    def set_paused(self, paused: bool) -> None:
+        with self._store.write() as tx:
+            tasks.set_paused(tx, paused)
+        self._runner.wake()
 
     def embed_changes(self, doc_id: str) -> None:
         """Embed a document's changed passages: in the background if that is running, else now."""
         vector_tasks = TaskFilter(document_id=doc_id, stages=(Stage.VECTORS,))
         with self._store.read() as tx:
-            if not tasks.has_pending(tx, vector_tasks):
+            if not tasks.count(tx, doc_id, Stage.VECTORS):
                 return
-        (self._runner.serve if self._runner.serves_everything else self._runner.wait)(vector_tasks)
+        if self._runner.serves_everything:
+            self._runner.wake()
+        else:
+            self._wait_for_vectors(vector_tasks)
 
     def finish_tables(self, document: DocumentRow) -> None:
         """Run a document's remaining table tasks, unless the library cannot be written."""
-        table_tasks = TaskFilter(document_id=document.id, stages=(Stage.TABLES,))
+        table_tasks = TaskFilter(
+            document_id=document.id, stages=(Stage.TABLES,), last_rank_if_paused=Rank.LAST
+        )
         with self._store.read() as tx:
             if not tasks.has_pending(tx, table_tasks):
                 return
@@ -166,7 +188,7 @@ class Importer:
 
     def wait_for_all_text(self) -> None:
         """Return when no document, whoever queued it, is waiting to be read."""
-        self._runner.wait(TaskFilter(stages=_TEXT_STAGES))
+        self._runner.wait(TaskFilter(stages=READING_STAGES, last_rank_if_paused=Rank.BULK))
 
     def reread_outdated(self, owner: str | None = None, job_id: str | None = None) -> None:
         """Read again, in the background, the documents that an older parser may have misread.
@@ -180,7 +202,7 @@ class Importer:
         for each in owners if owner is None else owners & {owner}:
             with self._store.write() as tx:
                 own = [row for row in recipes.list_with_older_parser(tx) if row.owner == each]
-                tasks.queue_text(tx, [row.id for row in own], fetch=False, background=True)
+                tasks.queue_text(tx, [row.id for row in own], fetch=False, rank=Rank.REREAD)
                 jobs.add_files(tx, started := job_id or jobs.create(tx, each, []), own)
             self.start_job(started)
 
@@ -222,6 +244,18 @@ class Importer:
         self._stop_reread_timer()
         self._runner.close()
 
+    def _wait_for_vectors(
+        self, task_filter: TaskFilter, tick: Callable[[], None] = lambda: None
+    ) -> None:
+        """The vectors of an edit or a small import then go before the files of a large one."""
+        first = range(Rank.NEW_VECTORS, Rank.OPENED_VECTORS + 1)
+        with self._store.read() as tx:
+            doc_ids = tasks.list_document_ids(tx, replace(task_filter, ranks=first))
+        if doc_ids:
+            with self._store.write(durable=False) as tx:
+                tasks.move_forward(tx, doc_ids, Stage.VECTORS, Rank.AWAITED_VECTORS)
+        self._runner.wait(task_filter, tick)
+
     def _stop_reread_timer(self) -> None:
         if self._reread_timer:
             self._reread_timer.cancel()
@@ -236,13 +270,15 @@ def queue_outdated(tx: Transaction, owner: str, rows: Sequence[DocumentRow]) -> 
     embed = [row for row in readable if recipes.lacks_vectors(row, row.options, current)]
     for row in reread:
         documents.change(tx, row.id, syncing=True)
-    tasks.queue_text(tx, [row.id for row in reread], fetch=False)
-    tasks.queue_vectors(tx, [row.id for row in embed])
+    is_urgent = len(rows) == 1
+    rank = Rank.URGENT if is_urgent else Rank.BULK
+    tasks.queue_text(tx, [row.id for row in reread], fetch=False, rank=rank)
+    tasks.queue_vectors(tx, [row.id for row in embed], urgent=is_urgent)
     return jobs.create(tx, owner, [*reread, *embed])
 
 
 def _job_tasks(job_id: str, *, embed: bool) -> TaskFilter:
-    return TaskFilter(job_id) if embed else TaskFilter(job_id, stages=_TEXT_STAGES)
+    return TaskFilter(job_id) if embed else TaskFilter(job_id, stages=READING_STAGES)
 
 
 class _RateMeter:
@@ -279,7 +315,7 @@ class _ProgressTracker:
 
     def job(self, owner: str, job_id: str) -> Job:
         with self._store.read() as tx:
-            state = jobs.load_state(tx, owner, job_id)
+            state, is_paused = jobs.load_state(tx, owner, job_id), tasks.is_paused(tx)
         files = [_job_file(row, state) for row in state.files]
         present = {file.stage for file in files}
         stages: tuple[JobStage, ...] = ("text", "ocr", "vectors")
@@ -307,9 +343,22 @@ class _ProgressTracker:
             notices=[
                 *state.notices,
                 *(f"No vectors were made, so search is by keyword. {e}" for e in model_errors),
+                *([_describe_pause(files, state)] if is_paused and stage != "done" else []),
             ],
             files=files,
+            paused=is_paused,
         )
+
+
+def _describe_pause(files: list[JobFile], state: JobState) -> str:
+    units: dict[JobStage, str] = {
+        "text": "files to read",
+        "ocr": "scanned pages to read",
+        "vectors": "passages without full vectors",
+    }
+    left = {unit: _count_remaining(stage, files, state)[0] for stage, unit in units.items()}
+    counts = "; ".join(f"{unit}: {count:,}" for unit, count in left.items() if count)
+    return f"Background work is paused ({counts or 'little is left'}). Run `treeshelf resume`."
 
 
 def _job_file(row: Any, state: JobState) -> JobFile:

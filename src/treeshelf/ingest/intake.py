@@ -39,8 +39,11 @@ from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.originals import StagedFile
 from treeshelf.storage.passwords import PasswordStore
 from treeshelf.storage.store import Store
+from treeshelf.storage.tasks import Rank, Stage
 from treeshelf.types import IfExists
 
+_MAX_URGENT_FILES = 10
+_MAX_QUICK_BYTES = 200_000
 _FORMAT_OF_SUFFIX = {"md": "markdown", "txt": "text", "htm": "html"} | {
     suffix.removeprefix("."): AUDIO_FORMAT for suffix in AUDIO_SUFFIXES
 }
@@ -64,6 +67,7 @@ class ImportRequest:
     staged: Sequence[StagedFile] = ()  # the content of the uploaded items
     target_id: str | None = None  # the document of which the one item is a new edition
     skip_existing: bool = False  # With `if_exists="error"`, skip such an item and raise nothing.
+    is_bulk: bool = False  # It is one part of a larger upload, however few its files.
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +128,7 @@ class _Intake:
         self._now = time.time()
         self._new: list[DocumentRow] = []
         self._to_unlock: list[str] = []
+        self._sizes: dict[str, int] = {}  # of the documents to read, whoever queued them
         folders = source_folders.list_local(tx, owner)
         self._unfollowed = {folder.id for folder in folders if not folder.followed}
 
@@ -144,6 +149,8 @@ class _Intake:
         if known is None and item.type == "url":
             known, item = self._resolve_new_url(item)
         if known is not None:
+            if known.syncing and self._by_user:
+                self._sizes[known.id] = known.size
             return self._update_known(item, known)
         if item.uri in self._removed_uris:
             if not self._by_user:
@@ -180,14 +187,20 @@ class _Intake:
 
     def queue(self, passwords: PasswordStore) -> None:
         documents.add(self._tx, self._new)
+        is_few = len({*self._sizes, *self.to_embed}) <= _MAX_URGENT_FILES
+        is_urgent = is_few and not self._request.is_bulk
         tasks.queue_text(self._tx, self.to_fetch, fetch=True)
         tasks.queue_text(self._tx, list(dict.fromkeys(self.to_parse)), fetch=False)
-        tasks.queue_vectors(self._tx, list(dict.fromkeys(self.to_embed)))
+        tasks.queue_vectors(self._tx, list(dict.fromkeys(self.to_embed)), urgent=is_urgent)
+        for doc_id, size in self._sizes.items() if is_urgent else ():
+            rank = Rank.QUICK if size <= _MAX_QUICK_BYTES else Rank.URGENT
+            tasks.move_forward(self._tx, [doc_id], Stage.TEXT, rank)
         for doc_id in self._to_unlock:
             passwords.save_pending(doc_id, self._request.password or "")
 
     def _queue(self, document: DocumentRow, *, fetch: bool) -> None:
         (self.to_fetch if fetch else self.to_parse).append(document.id)
+        self._sizes[document.id] = document.size
         if self._may_be_locked(document):
             self._to_unlock.append(document.id)
 

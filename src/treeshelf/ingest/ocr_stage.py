@@ -13,7 +13,7 @@ from treeshelf.ingest.text_stage import load_task_document, locate_original
 from treeshelf.storage import model_results, settings, tasks
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.store import Store
-from treeshelf.storage.tasks import Stage, Task
+from treeshelf.storage.tasks import Rank, Stage, Task
 
 _PAGES_PER_PUBLICATION = 50  # A long scan becomes searchable in parts.
 
@@ -46,4 +46,4 @@ def _save_result(tx: Transaction, task: Task, recipe: str, result: OcrPage | str
     tasks.finish(tx, task)
     model_results.save_ocr(tx, task.document_id, task.page_num, recipe, result)
     if tasks.count(tx, task.document_id, Stage.OCR) % _PAGES_PER_PUBLICATION == 0:
-        tasks.queue_text(tx, [task.document_id], fetch=False)
+        tasks.queue_text(tx, [task.document_id], fetch=False, rank=min(task.rank, Rank.BULK))

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -22,11 +23,18 @@ from treeshelf.ingest.process_pool import ProcessPool, StoppedError
 from treeshelf.storage import tasks
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.store import Store
-from treeshelf.storage.tasks import LeaseLostError, Stage, Task, TaskFilter
+from treeshelf.storage.tasks import LeaseLostError, Rank, Stage, Task, TaskFilter
 
 log = logging.getLogger(__name__)
 
 EVERYTHING = TaskFilter(stages=tuple(Stage))
+
+# Each has a spare thread, which takes tasks of these ranks while the workers are busy with others.
+_URGENT_RANKS = (
+    range(Rank.QUICK, Rank.URGENT),
+    range(Rank.QUICK, Rank.AWAITED_VECTORS),
+    range(Rank.AWAITED_VECTORS, Rank.BULK),
+)
 
 _POLL_SECONDS = 0.5  # how soon work that another process queued is seen
 _MAINTENANCE_SECONDS = 3.0
@@ -68,7 +76,9 @@ class Runner:
         self._after_work = after_work
         self._name = _new_worker_name()
         self._filters: dict[TaskFilter, object] = {}  # Each request gets a new token.
-        self._running: set[int] = set()
+        self._workers = threads
+        self._running: dict[int, Sequence[Task]] = {}  # by thread
+        self._urgent = [threading.Event() for _ in _URGENT_RANKS]  # They wake the spare threads.
         self._changed = threading.Condition()
         self._changes = 0
         self._finished = self._reported = 0  # tasks run, and how many `after_work` has seen
@@ -77,6 +87,8 @@ class Runner:
         self._started = False
         # Indexing has its own thread: it may take minutes, and leases must be renewed meanwhile.
         targets: list[Callable[[], None]] = [self._work] * threads
+        for ranks, woken in zip(_URGENT_RANKS, self._urgent, strict=True):
+            targets.append(partial(self._work_spare, ranks, woken))
         targets.append(partial(self._repeat, self._maintain, _MAINTENANCE_SECONDS))
         targets.append(partial(self._repeat, self._call_after_work, _AFTER_WORK_SECONDS))
         self._threads = [
@@ -100,10 +112,19 @@ class Runner:
                 self._started = True
                 for thread in self._threads:
                     thread.start()
+        self.wake()
+
+    def wake(self) -> None:
+        """Look at the queue now, and not only at the next poll."""
         self._notify()
+        for event in self._urgent:
+            event.set()
 
     def wait(self, task_filter: TaskFilter, tick: Callable[[], None] = lambda: None) -> None:
-        """Return when no such task is left. `tick` is called whenever there may be progress."""
+        """Return when no such task is left but those that a pause holds.
+
+        `tick` is called whenever there may be progress.
+        """
         self.serve(task_filter)
         while not self._stopping.is_set():
             seen = self._changes
@@ -119,7 +140,7 @@ class Runner:
     def close(self) -> None:
         self._stopping.set()
         self._pool.close()
-        self._notify()
+        self.wake()
         for thread in self._threads if self._started else ():
             thread.join()
 
@@ -137,32 +158,57 @@ class Runner:
             raise StoppedError
 
     def _work(self) -> None:
-        retries.sleeper.set(self._sleep_unless_closed)
         while True:
             seen = self._changes
             if self._stopping.is_set():
                 return
-            try:
-                if claimed := self._claim():
-                    if len(claimed) > 1:
-                        self._run_batch(claimed)
-                    else:
-                        self._run(claimed[0])
-                    self._finished += 1
-                    self._notify()
-                else:
-                    self._wait_for_change(seen, _POLL_SECONDS if self._filters else None)
-            except Exception as error:  # Waiting callers get the error, and the thread goes on.
-                log.error(
-                    "Imports are paused. %s", error, exc_info=not isinstance(error, StorageError)
-                )
-                self._error = error
-                self._notify()
-                self._stopping.wait(_RETRY_SECONDS)
-                self._error = None
+            if not self._run_next(self._list_filters()):
+                self._wait_for_change(seen, _POLL_SECONDS if self._filters else None)
 
-    def _claim(self) -> list[Task]:
-        filters = [EVERYTHING] if self.serves_everything else list(self._filters)
+    def _work_spare(self, ranks: range, woken: threading.Event) -> None:
+        while True:
+            woken.clear()
+            if self._stopping.is_set():
+                return
+            running = [batch[0].rank for batch in list(self._running.values())]
+            is_needed = len(running) >= self._workers and any(r not in ranks for r in running)
+            filters = [replace(each, ranks=ranks) for each in self._list_filters()]
+            if not (is_needed and self._run_next(filters)):
+                woken.wait(_POLL_SECONDS if self._filters else None)
+
+    def _list_filters(self) -> list[TaskFilter]:
+        filters = list(self._filters)
+        if not self.serves_everything:
+            return filters
+        return [EVERYTHING, *(each for each in filters if each.last_rank_if_paused >= Rank.BULK)]
+
+    def _run_next(self, filters: list[TaskFilter]) -> bool:
+        """Return False if there is no task to run."""
+        retries.sleeper.set(self._sleep_unless_closed)
+        try:
+            if not (claimed := self._claim(filters)):
+                return False
+            self._running[threading.get_ident()], first = claimed, claimed[0]
+            try:
+                if len(claimed) > 1:
+                    self._run_batch(claimed)
+                else:
+                    self._run(first)
+            finally:
+                del self._running[threading.get_ident()]
+            self._finished += 1
+            (self.wake if first.is_urgent else self._notify)()
+        except Exception as error:  # Waiting callers get the error, and the thread goes on.
+            log.error(
+                "Imports are held up. %s", error, exc_info=not isinstance(error, StorageError)
+            )
+            self._error = error
+            self._notify()
+            self._stopping.wait(_RETRY_SECONDS)
+            self._error = None
+        return True
+
+    def _claim(self, filters: list[TaskFilter]) -> list[Task]:
         with self._store.read() as tx:  # Polling must not take the write lock.
             if tasks.find_next_id(tx, filters) is None:
                 return []
@@ -170,7 +216,6 @@ class Runner:
             return tasks.claim(tx, self._name, filters)
 
     def _run(self, task: Task) -> None:
-        self._running.add(task.id)
         started = time.perf_counter()
         try:
             with suppress(LeaseLostError):
@@ -183,13 +228,9 @@ class Runner:
                 tasks.release(tx, task)
             if isinstance(error, StorageError):
                 raise
-        finally:
-            self._running.discard(task.id)
 
     def _run_batch(self, batch: Sequence[Task]) -> None:
         """The tasks that the batch began and did not finish will each be run alone."""
-        task_ids = {task.id for task in batch}
-        self._running |= task_ids
         started, result = time.perf_counter(), BatchResult()
         try:
             result = self._batch_stage(batch)
@@ -200,7 +241,6 @@ class Runner:
         except Exception:
             log.exception("A batch of files failed, so each will be read alone")
         finally:
-            self._running -= task_ids
             if len(result.finished) < len(batch):
                 with suppress(StorageError), self._store.write(durable=False) as tx:
                     tasks.release_all(tx, result.not_begun, attempts=0)
@@ -256,7 +296,8 @@ class Runner:
         with self._store.read() as tx:
             workers = tasks.list_workers(tx) if self._filters else []
         dead = [name for name in workers if _is_dead(name)]
-        if (running := list(self._running)) or dead:
+        running = [task.id for batch in list(self._running.values()) for task in batch]
+        if running or dead:
             with self._store.write(durable=False) as tx:
                 tasks.renew(tx, running, self._name)
                 for name in dead:
@@ -266,8 +307,9 @@ class Runner:
 
     def _drop_finished_filters(self) -> None:
         for task_filter, token in list(self._filters.items()):
+            even_if_paused = replace(task_filter, last_rank_if_paused=Rank.LAST)
             with self._store.read() as tx:
-                if task_filter == EVERYTHING or tasks.has_pending(tx, task_filter):
+                if task_filter == EVERYTHING or tasks.has_pending(tx, even_if_paused):
                     continue
             with self._changed:
                 if self._filters[task_filter] is token:  # Otherwise it was just requested again.

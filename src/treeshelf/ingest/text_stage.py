@@ -270,7 +270,7 @@ class TextStage:
                 return
             is_last_run = tasks.finish(tx, task)
             if awaiting_ocr:
-                tasks.queue_ocr(tx, document.id, awaiting_ocr)
+                tasks.queue_ocr(tx, task, awaiting_ocr)
             if not is_shown:
                 return
             editions.make_current(tx, document, text, previous_text)
@@ -284,7 +284,7 @@ class TextStage:
                 tx,
                 document,
                 revision,
-                urgent=False,
+                urgent=task.is_urgent,
                 content_hash=document.incoming_hash,
                 incoming_suffix=None,
                 recipe=None if awaiting_ocr else recipe,
@@ -439,4 +439,4 @@ def _finish_unchanged(tx: Transaction, task: Task, inputs: _ParseInputs) -> None
         columns = {"status": "ready", "syncing": False, "options": lasting_options(document)}
         documents.change(tx, document.id, **columns, **editions.clear_error(tx, document))
         if recipes.lacks_vectors(document, document.options, inputs.settings):
-            tasks.queue_vectors(tx, [document.id])
+            tasks.queue_vectors(tx, [document.id], urgent=task.is_urgent)

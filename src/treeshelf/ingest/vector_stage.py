@@ -10,7 +10,7 @@ from treeshelf.providers.models import Models
 from treeshelf.storage import documents, settings, tasks, vectors
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.store import Store
-from treeshelf.storage.tasks import Task
+from treeshelf.storage.tasks import Rank, Task
 from treeshelf.storage.vectors import UnembeddedPassage
 
 _BATCH_PASSAGES = 64
@@ -71,5 +71,7 @@ def _save_vectors(
         )
     if not (complete or error):
         tasks.release(tx, task)
+        if task.rank == Rank.NEW_VECTORS:
+            tasks.move_back(tx, task, Rank.OPENED_VECTORS)
     elif tasks.finish(tx, task):
         vectors.delete_replaced(tx, model)

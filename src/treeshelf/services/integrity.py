@@ -10,7 +10,6 @@ from treeshelf.storage import database, documents, revisions, tasks, trees
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.store import Store
-from treeshelf.storage.tasks import Stage, TaskFilter
 
 Repair = Callable[[Transaction, DocumentRow], None]
 
@@ -81,7 +80,7 @@ def _document_faults(
             yield f"The stored original of {name} is missing. Upload it again.", None
         else:
             yield f"The stored original of {name} is missing.", _fetch_again
-    if row.syncing and not tasks.has_pending(tx, TaskFilter(None, row.id, (Stage.TEXT, Stage.OCR))):
+    if row.syncing and not any(tasks.count(tx, row.id, stage) for stage in tasks.READING_STAGES):
         yield f"The import of {name} has stalled.", _resume
     try:
         edition = revisions.load_edition(tx, row.id)

@@ -22,6 +22,7 @@ from treeshelf.sources import local
 from treeshelf.storage import documents, revisions, source_folders, tasks
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.store import Store
+from treeshelf.storage.tasks import Rank, Stage
 from treeshelf.types import SkippedFile
 
 _WAIT_SECONDS = 10
@@ -95,7 +96,7 @@ class ProjectFolder:
         if not waiting:
             return files
         with self._store.write(durable=False) as tx:
-            tasks.move_text_to_front(tx, [row.id for row in waiting])
+            tasks.move_forward(tx, [row.id for row in waiting], Stage.TEXT, Rank.QUICK)
         deadline = time.monotonic() + seconds
         while waiting and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)

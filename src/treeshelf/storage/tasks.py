@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from functools import lru_cache
 from itertools import accumulate
 from operator import attrgetter
@@ -21,13 +21,15 @@ from sqlalchemy import (
     update,
 )
 
+from treeshelf.storage import settings
 from treeshelf.storage.database import Transaction, batches, insert_into
 from treeshelf.storage.schema import documents, job_files, tasks
+from treeshelf.storage.schema import settings as settings_table
 
 LEASE_SECONDS = 30.0
-_OCR_PAGES_BEFORE_VECTORS = 10
-_LAST_RANK = 2**30
-# A batch takes about half a second, which is how long a more urgent task may have to wait for it.
+_MAX_URGENT_OCR_PAGES = 10
+_PAUSED = "paused"  # The setting is there only during a pause.
+# A batch takes about half a second.
 _BATCH_FILES = 128
 _BATCH_BYTES = 256_000
 _SMALL_FILE_BYTES = 64_000
@@ -40,6 +42,23 @@ class Stage(StrEnum):
     TABLES = "tables"
 
 
+class Rank(IntEnum):
+    """Lower ranks run first. Those below zero are urgent, since a person is waiting for them."""
+
+    QUICK = -4  # a paste, a URL or a small file
+    URGENT = -3  # one of a few files, or the pages of a short scan
+    AWAITED_VECTORS = -2  # All batches of a document for which a call is waiting.
+    NEW_VECTORS = -1  # The first batch after an edit or an urgent import.
+    BULK = 0  # Pages for OCR follow, each ranked by its turn.
+    OPENED_VECTORS = 2**29
+    RETRIEVED_VECTORS = 2**29 + 1
+    VECTORS = 2**29 + 2
+    REREAD = 2**30 - 1
+    TABLES = 2**30
+    LAST = 2**30 + 1
+
+
+READING_STAGES = (Stage.TEXT, Stage.OCR)
 IMPORT_STAGES = (Stage.TEXT, Stage.OCR, Stage.VECTORS)
 """An import is done without the table stage, which may take minutes."""
 
@@ -54,6 +73,11 @@ class Task:
     version: int
     attempts: int  # It counts the claims that ended in neither a finish nor a release.
     worker: str
+    rank: int
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.rank < Rank.BULK
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,42 +88,66 @@ class TaskFilter:
     document_id: str | None = None
     stages: tuple[Stage, ...] = IMPORT_STAGES
     folder_id: str | None = None  # This is the source folder that the documents came from.
+    ranks: range = range(Rank.QUICK, Rank.LAST + 1)
+    last_rank_if_paused: int = Rank.URGENT
 
 
 class LeaseLostError(Exception):
     """The task was cancelled or claimed over, so its work must not be committed."""
 
 
+def set_paused(tx: Transaction, paused: bool) -> None:
+    if paused:
+        settings.save(tx, {_PAUSED: True})
+    else:
+        settings.remove(tx, _PAUSED)
+
+
+def is_paused(tx: Transaction) -> bool:
+    return bool(settings.load_value(tx, _PAUSED))
+
+
 def queue_text(
-    tx: Transaction, doc_ids: Sequence[str], *, fetch: bool, background: bool = False
+    tx: Transaction, doc_ids: Sequence[str], *, fetch: bool, rank: int = Rank.BULK
 ) -> None:
-    rank = _LAST_RANK - 1 if background else 0  # No import or edit waits for background work.
     _queue(tx, [(doc_id, Stage.TEXT, 0, rank, fetch) for doc_id in doc_ids])
 
 
-def move_text_to_front(tx: Transaction, doc_ids: Sequence[str]) -> None:
-    for batch in batches(doc_ids):
-        is_own = (tasks.c.document_id.in_(batch), tasks.c.stage == Stage.TEXT)
-        tx.execute(update(tasks).where(*is_own).values(rank=-1))
-
-
 def queue_vectors(tx: Transaction, doc_ids: Sequence[str], *, urgent: bool = False) -> None:
-    rank = 0 if urgent else _OCR_PAGES_BEFORE_VECTORS + 1
+    rank = Rank.NEW_VECTORS if urgent else Rank.VECTORS
     _queue(tx, [(doc_id, Stage.VECTORS, 0, rank, False) for doc_id in doc_ids])
 
 
-def queue_ocr(tx: Transaction, doc_id: str, page_nums: Sequence[int]) -> None:
-    """Rank pages by their order, so that scans take turns and a long one delays no vectors."""
+def queue_ocr(tx: Transaction, text_task: Task, page_nums: Sequence[int]) -> None:
+    """Rank pages by their order, so that scans take turns. A short scan stays urgent."""
+    doc_id = text_task.document_id
+    is_urgent = text_task.is_urgent and len(page_nums) <= _MAX_URGENT_OCR_PAGES
     is_own = (tasks.c.document_id == doc_id, tasks.c.stage == Stage.OCR)
     queued = set(tx.scalars(select(tasks.c.page_num).where(*is_own)))
-    turns = enumerate(page_nums, start=1)
-    _queue(tx, [(doc_id, Stage.OCR, p, turn, False) for turn, p in turns if p not in queued])
+    ranks = {p: Rank.URGENT if is_urgent else turn for turn, p in enumerate(page_nums, start=1)}
+    _queue(tx, [(doc_id, Stage.OCR, p, r, False) for p, r in ranks.items() if p not in queued])
 
 
 def queue_tables(tx: Transaction, doc_id: str, page_nums: Sequence[int]) -> None:
     """Page 0 applies a document's results, which goes before the pages of other documents."""
-    rows = [(doc_id, Stage.TABLES, page, _LAST_RANK + bool(page), False) for page in page_nums]
+    rows = [(doc_id, Stage.TABLES, page, Rank.TABLES + bool(page), False) for page in page_nums]
     _queue(tx, rows)
+
+
+def move_forward(tx: Transaction, doc_ids: Sequence[str], stage: Stage, rank: Rank) -> None:
+    for batch in batches(doc_ids):
+        is_own = (tasks.c.document_id.in_(batch), tasks.c.stage == stage)
+        tx.execute(update(tasks).where(*is_own, tasks.c.rank + 0 > rank).values(rank=rank))
+
+
+def move_back(tx: Transaction, task: Task, rank: Rank) -> None:
+    """Lower a task's priority, unless it was raised or asked for again while the task ran."""
+    is_same = (tasks.c.id == task.id, tasks.c.rank == task.rank, tasks.c.version == task.version)
+    tx.execute(update(tasks).where(*is_same).values(rank=rank))
+
+
+def list_document_ids(tx: Transaction, task_filter: TaskFilter) -> list[str]:
+    return list(tx.scalars(select(tasks.c.document_id).where(*_build_conditions(task_filter))))
 
 
 def has_pending(tx: Transaction, task_filter: TaskFilter) -> bool:
@@ -121,12 +169,9 @@ def claim(tx: Transaction, worker: str, filters: Sequence[TaskFilter]) -> list[T
     claimed = claimed.values(
         worker=worker, lease_until=time.time() + LEASE_SECONDS, attempts=tasks.c.attempts + 1
     )
-    return [
-        Task(
-            r.id, r.document_id, Stage(r.stage), r.page_num, r.fetch, r.version, r.attempts, worker
-        )
-        for r in sorted(tx.execute(claimed.returning(tasks)), key=attrgetter("id"))
-    ]
+    rows = sorted(tx.execute(claimed.returning(tasks)), key=attrgetter("id"))
+    others = attrgetter("page_num", "fetch", "version", "attempts", "worker", "rank")
+    return [Task(row.id, row.document_id, Stage(row.stage), *others(row)) for row in rows]
 
 
 def check_lease(tx: Transaction, task: Task) -> None:
@@ -252,7 +297,11 @@ def _build_next_query(task_filter: TaskFilter) -> Executable:
 
 
 def _build_conditions(task_filter: TaskFilter) -> list[ColumnElement[bool]]:
-    conditions: list[ColumnElement[bool]] = []
+    paused = exists().where(settings_table.c.name == _PAUSED)
+    first, last = task_filter.ranks[0], task_filter.ranks[-1]
+    if_paused = min(last, task_filter.last_rank_if_paused)
+    limit = select(case((paused, if_paused), else_=last)).scalar_subquery()
+    conditions: list[ColumnElement[bool]] = [tasks.c.rank.between(first, limit)]
     if set(task_filter.stages) != set(Stage):
         conditions.append(tasks.c.stage.in_(task_filter.stages))
     if task_filter.document_id is not None:

@@ -514,6 +514,16 @@ export interface paths {
         get: operations["get_settings"];
         patch: operations["change_settings"];
     };
+    "/api/pause": {
+        parameters: {
+        };
+        post: operations["pause"];
+    };
+    "/api/resume": {
+        parameters: {
+        };
+        post: operations["resume"];
+    };
     "/api/session": {
         parameters: {
         };
@@ -1101,6 +1111,7 @@ export interface components {
             skipped: components["schemas"]["SkippedFile"][];
             notices: string[];
             files: components["schemas"]["JobFile"][];
+            paused: boolean;
         };
         JobFile: {
             id: string;
@@ -1609,6 +1620,7 @@ export interface operations {
             query?: {
                 if_exists?: "keep_both" | "replace" | "error";
                 wait?: boolean;
+                bulk?: boolean;
                 user_id?: string | null;
                 embed?: boolean | null;
                 ocr?: boolean;
@@ -5970,6 +5982,66 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    pause: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    resume: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
                 };
             };
             "4XX": {

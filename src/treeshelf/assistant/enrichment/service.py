@@ -28,6 +28,7 @@ from treeshelf.providers.structured import generate_structured
 from treeshelf.services.container import Services
 from treeshelf.storage import documents, model_results, revisions, trees
 from treeshelf.storage.store import Store
+from treeshelf.storage.tasks import Rank
 from treeshelf.types import Enrichment, EnrichmentTask, Estimate, Job, Passage
 
 ProgressCallback = Callable[[int, int], None]
@@ -166,7 +167,9 @@ class EnrichmentService:
         if left:
             engine.check()  # It must fail before the pages' local OCR results are deleted.
             job = imports.reimport(owner, doc_id, (), {"ocr": True, "ocr_engine": "vision_llm"})
-            self.services.importer.wait(owner, job.job_id, embed=True, report=report)
+            self.services.importer.wait(
+                owner, job.job_id, embed=True, report=report, last_rank_if_paused=Rank.LAST
+            )
         with self.services.store.read() as tx:
             errors = model_results.load_ocr_errors(tx, doc_id)
         failure = self.services.documents.get(owner, doc_id).error

@@ -78,13 +78,22 @@ def get_settings(library: UserLibrary) -> Settings:
 @router.patch("/settings")
 def change_settings(request: Request, library: UserLibrary, body: SettingsChange) -> Job:
     """Only the fields that are sent change. The job cuts or embeds again what they outdate."""
-    if not _may_configure(request):
-        owner = request.app.state.library.user_id
-        raise HTTPException(
-            403, f"Settings hold for every user, so only {owner!r} may change them."
-        )
+    _require_owner(request, "Settings hold for every user, so only {} may change them.")
     library.services.imports.refuse_model_folders(body.embedding_model, body.reranker_model)
     return library.configure(**body.model_dump(exclude_unset=True))
+
+
+@router.post("/pause", status_code=204)
+def pause(request: Request, library: UserLibrary) -> None:
+    """Hold background work in every process. A few files at a time are still made searchable."""
+    _require_owner(request, "A pause holds for every user, so only {} may begin one.")
+    library.pause()
+
+
+@router.post("/resume", status_code=204)
+def resume(request: Request, library: UserLibrary) -> None:
+    _require_owner(request, "A pause holds for every user, so only {} may end it.")
+    library.resume()
 
 
 @router.post("/session", status_code=204)
@@ -97,6 +106,11 @@ def sign_in(request: Request, body: SignInRequest) -> Response:
 @router.delete("/session", status_code=204)
 def sign_out(request: Request, response: Response) -> None:
     auth.clear_token_cookies(request, response)
+
+
+def _require_owner(request: Request, refusal: str) -> None:
+    if not _may_configure(request):
+        raise HTTPException(403, refusal.format(repr(request.app.state.library.user_id)))
 
 
 def _may_configure(request: Request) -> bool:

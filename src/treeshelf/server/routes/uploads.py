@@ -1,5 +1,6 @@
 """The routes that take files. They have a router of their own, for its larger body limit."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
@@ -41,8 +42,12 @@ def upload_batch(
     password: Password = None,
     if_exists: IfExists = "keep_both",
     wait: bool = True,
+    bulk: bool = False,
 ) -> BatchResult:
-    """The form has `files` and optional `relative_paths`. Send a few dozen files at a time."""
+    """The form has `files` and optional `relative_paths`. Send a few dozen files at a time.
+
+    Set `bulk` on each part of a large upload, so that smaller imports go before it.
+    """
     paths = relative_paths or [""] * len(files)
     if len(paths) != len(files):
         raise InvalidRequestError(
@@ -51,6 +56,7 @@ def upload_batch(
         )
     batch = [BatchFile(f.filename or "", p, f.file) for f, p in zip(files, paths, strict=True)]
     request = library.services.imports.request(options | {"password": password}, if_exists)
+    request = replace(request, is_bulk=bulk)
     return library.services.uploads.batch(library.user_id, batch, request, wait=wait)
 
 
