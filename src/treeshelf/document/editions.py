@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, count
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from treeshelf.document.alignment import NodeMatch, align
 from treeshelf.document.blocks import ParseResult
@@ -16,6 +17,7 @@ from treeshelf.document.exports import ExportFields, ExportMark
 from treeshelf.document.ids import ROOT
 from treeshelf.document.nodes import Node, ParsedEdition, Successor
 from treeshelf.document.summaries import summarise
+from treeshelf.document.text import WORD
 from treeshelf.types import BlockKind
 
 MAX_DEPTH = 32
@@ -29,6 +31,18 @@ class ChunkingOptions(Struct, frozen=True):
     next_node: int = 1
     previous: ParsedEdition | None = None
     edited: frozenset[int] = frozenset()  # the nodes that edits refer to
+
+    def without_layout(self) -> "ChunkingOptions":
+        """Only what `build_edition` reads. A table's layout takes more memory than its text."""
+        if self.previous is None:
+            return self
+        nodes = tuple(
+            node
+            if node.number in self.edited or node.invisible
+            else Node(node.number, node.text, node.level, tokens=node.tokens)
+            for node in self.previous.nodes
+        )
+        return replace(self, previous=replace(self.previous, nodes=nodes, carried=None))
 
 
 def build_edition(parse: ParseResult, title: str, chunking: ChunkingOptions) -> ParsedEdition:
@@ -53,6 +67,7 @@ def build_edition(parse: ParseResult, title: str, chunking: ChunkingOptions) -> 
     )
     fixed_spans = _add_marked_spans(fixed_spans, flow, parse)
     kept_numbers = {(m.start, m.end): number for number, m in matches.items() if m.same_words}
+    old_nodes = {node.number: node for node in previous.nodes} if previous else {}
     new_numbers = count(chunking.next_node)
     nodes, starts = [], []
     for start, end, tokens, level in _node_spans(flow, fixed_spans, chunking.passage_tokens):
@@ -61,6 +76,8 @@ def build_edition(parse: ParseResult, title: str, chunking: ChunkingOptions) -> 
         number = kept_numbers.get((start + indent, end)) or next(new_numbers)
         if level:
             nodes.append(flow.heading(number, flow.indexes(start, end)[0], level))
+        elif (old := old_nodes.get(number)) and old.text == text:  # The two share one string.
+            nodes.append(replace(flow.passage(number, start, end, old.tokens), text=old.text))
         else:
             nodes.append(flow.passage(number, start, end, tokens))
         starts.append(start)
@@ -112,9 +129,11 @@ def _find_replaced(edition: ParsedEdition) -> dict[int, int]:
 def _is_whole_blocks(flow: TextFlow, match: NodeMatch) -> bool:
     """Whether an unchanged passage is still whole blocks on one page."""
     indexes = flow.indexes(match.start, match.end)
-    whole = flow.trim(flow.starts[indexes[0]], flow.ends[indexes[-1]])
-    pages = {location.page for location in flow.locations(match.start, match.end)}
-    return whole == (match.start, match.end) and len(pages) <= 1
+    start, end = flow.starts[indexes[0]], flow.ends[indexes[-1]]
+    if WORD.search(flow.text, start, match.start) or WORD.search(flow.text, match.end, end):
+        return False
+    pages = {location.page for index in indexes for location in flow.blocks[index].locations}
+    return flow.trim(start, end) == (match.start, match.end) and len(pages) <= 1
 
 
 def _node_spans(

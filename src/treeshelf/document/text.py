@@ -28,6 +28,10 @@ def count_tokens(text: str) -> int:
     return _TOKEN.subn("", text)[1]
 
 
+def count_words(texts: Iterable[str]) -> int:
+    return sum(WORD.subn("", text)[1] for text in texts)
+
+
 def sentence_starts(text: str) -> list[int]:
     """The offsets at which the second and later sentences or lines start."""
     starts = []

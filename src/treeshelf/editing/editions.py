@@ -6,11 +6,11 @@ wrong is held: it is stored, but not shown until the user accepts it.
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from treeshelf.document.nodes import EditionText
 from treeshelf.document.paths import split_suffix, unused_path
-from treeshelf.document.text import WORD
+from treeshelf.document.text import count_words
 from treeshelf.editing import library_paths
 from treeshelf.errors import InvalidRequestError
 from treeshelf.storage import documents, edition_history, tasks
@@ -20,6 +20,19 @@ from treeshelf.storage.originals import NO_LIMIT_MB
 from treeshelf.storage.store import Store
 from treeshelf.storage.tasks import Rank, Stage
 from treeshelf.types import HELD
+
+
+class ReplacedText(NamedTuple):
+    """What the history keeps of the shown edition when another takes its place."""
+
+    packed: bytes
+    word_count: int
+    is_same: bool  # as the text that replaces it
+
+
+def pack_replaced(previous: EditionText, text: EditionText) -> ReplacedText:
+    packed = edition_history.pack_text(previous)
+    return ReplacedText(packed, _count_words(previous), previous == text)
 
 
 def set_incoming(
@@ -45,7 +58,7 @@ def set_incoming(
 
 
 def make_current(
-    tx: Transaction, document: DocumentRow, text: EditionText, previous: EditionText
+    tx: Transaction, document: DocumentRow, text: EditionText, previous: ReplacedText
 ) -> None:
     """Make the incoming content the current edition."""
     rows = edition_history.list_editions(tx, document.id)
@@ -58,16 +71,16 @@ def make_current(
     # A web page's scripts change at every visit, so only a change of its text makes an edition.
     is_web_page = document.source_type == "url" and document.doc_format == "html"
     if current and (
-        current.content_hash == document.incoming_hash or (is_web_page and text == previous)
+        current.content_hash == document.incoming_hash or (is_web_page and previous.is_same)
     ):
         stored = dict.fromkeys(("content_hash", "stored_hash"), document.incoming_hash)
         columns = {"size": document.size, "charset": document.charset, **stored}
-        edition_history.update_row(tx, current.id, word_count=count_words(text), **columns)
+        edition_history.update_row(tx, current.id, word_count=_count_words(text), **columns)
         return
     if current:
-        packed, words = edition_history.pack_text(previous), count_words(previous)
+        packed, words = previous.packed, previous.word_count
         edition_history.update_row(tx, current.id, state="replaced", text=packed, word_count=words)
-    edition_history.add_incoming(tx, document, "current", word_count=count_words(text))
+    edition_history.add_incoming(tx, document, "current", word_count=_count_words(text))
 
 
 def list_replaceable_files(tx: Transaction, document: DocumentRow) -> list[str]:
@@ -91,7 +104,7 @@ def hold(tx: Transaction, document: DocumentRow, text: EditionText, reason: str)
     for row in rows:
         if row.state == "held":
             edition_history.delete_row(tx, row.id)
-    packed, words = edition_history.pack_text(text), count_words(text)
+    packed, words = edition_history.pack_text(text), _count_words(text)
     edition_history.add_incoming(tx, document, "held", text=packed, word_count=words, reason=reason)
     if current := next((row for row in rows if row.state == "current"), None):
         columns: dict[str, Any] = {"size": current.size, "charset": current.charset}
@@ -151,8 +164,8 @@ def erase(store: Store, owner: str, doc_id: str, edition_id: int | None) -> int:
     return len(chosen)
 
 
-def count_words(text: EditionText) -> int:
-    return sum(WORD.subn("", words)[1] for _, words in text)
+def _count_words(text: EditionText) -> int:
+    return count_words(words for _, words in text)
 
 
 def _change_suffix(tx: Transaction, document: DocumentRow) -> None:

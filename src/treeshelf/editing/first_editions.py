@@ -10,7 +10,8 @@ from typing import Any
 
 from treeshelf.document.facts import check_facts, choose_current
 from treeshelf.document.nodes import ParsedEdition
-from treeshelf.editing import editions, publisher
+from treeshelf.document.text import count_words
+from treeshelf.editing import publisher
 from treeshelf.editing.facts import with_given_title
 from treeshelf.storage import connections, documents, edition_history, facts, revisions, trees
 from treeshelf.storage.database import Transaction
@@ -63,7 +64,7 @@ def prepare(
         document,
         publisher.prepare(edition, ()),
         revisions.pack_edition(edition),
-        editions.count_words(edition_history.to_edition_text(edition.nodes)),
+        count_words(node.text for node in edition.nodes),
         pages,
         given,
         sketch,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from treeshelf.document.comparison import shingles
 from treeshelf.document.nodes import ParsedEdition
-from treeshelf.document.text import WORD, shorten
+from treeshelf.document.text import count_words, shorten
 
 _MIN_ARTICLE_WORDS = 40
 _MAX_NOTICE_WORDS = 300  # Sign-in and error pages have less main text than this.
@@ -33,8 +33,7 @@ def find_reason_to_hold(
     Titles such as "Sign in" are evidence only in English, so a page that replaces an edition is
     judged mainly by how little of that edition it keeps.
     """
-    text = new.text
-    length = len(WORD.findall(text))
+    length = count_words(node.text for node in new.nodes)
     is_short = length < _MAX_NOTICE_WORDS
     with original.open("rb") as file:
         asks_password = bool(_PASSWORD_FIELD.search(file.read(_HEAD_BYTES)))
@@ -46,14 +45,19 @@ def find_reason_to_hold(
         if length < _MIN_ARTICLE_WORDS:
             return notice_reason if asks_password or is_notice else None
         return notice_reason if is_short and asks_password and is_notice else None
-    old_text = previous.text
-    old_length, old_shingles = len(WORD.findall(old_text)), shingles(old_text)
-    is_different = len(old_shingles & shingles(text)) < _MIN_KEPT_SHINGLES * len(old_shingles)
-    if is_different and (is_notice or (is_short and (asks_password or became_html))):
+    old_length = count_words(node.text for node in previous.nodes)
+    may_be_notice = is_notice or (is_short and (asks_password or became_html))
+    if may_be_notice and _is_different(new, previous):
         return notice_reason
     shrunk = f"has {length:,} word{'s' * (length != 1)} where the saved one has {old_length:,}"
     if old_length >= _MIN_ARTICLE_WORDS and length < _MIN_KEPT_LENGTH * old_length:
         return shrunk
-    if is_different and new.title != previous.title and 2 * length < old_length:
+    if new.title != previous.title and 2 * length < old_length and _is_different(new, previous):
         return f"has another title, and {shrunk}"
     return None
+
+
+def _is_different(new: ParsedEdition, previous: ParsedEdition) -> bool:
+    """It is slow for a long text, so it is asked last."""
+    old = shingles(previous.text)
+    return len(old & shingles(new.text)) < _MIN_KEPT_SHINGLES * len(old)

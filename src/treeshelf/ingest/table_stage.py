@@ -71,7 +71,7 @@ class TableStage:
         # While OCR is being done again, text would be lost. Its own parse applies the grids.
         if previous and grids and len(ocr) == before.metadata.get("ocr_page_count", 0):
             sizes = previous.passage_tokens, previous.overlap_tokens
-            chunking = build_chunking(before, sizes, previous, edits)
+            chunking = build_chunking(before, sizes, previous, edits).without_layout()
             original, title = locate_shown(self.store, before, self.limits), before.options.title
             work = ParseWork(original, ocr, chunking, title, table_grids=grids)
             edition = carry_exclusions(self.pool.run(work, ParsedDocument).edition, previous, edits)

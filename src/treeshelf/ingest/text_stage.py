@@ -73,6 +73,16 @@ class _ParseInputs:
 
 
 @dataclass(frozen=True, slots=True)
+class _NextEdition:
+    """A parse, with all that publishing it needs of the previous edition."""
+
+    parsed: ParsedDocument
+    edition: ParsedEdition
+    replaced: editions.ReplacedText
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
 class _StoppableStream:
     """A download that stops when the library closes, so that closing need not wait for it."""
 
@@ -94,11 +104,9 @@ class TextStage:
     def run(self, task: Task) -> None:
         if task.fetch:
             self._fetch(task)
-        with self.store.read() as tx:
-            inputs = _load_inputs(tx, task)
-            replaceable = editions.list_replaceable_files(tx, inputs.document)
-        self._parse(task, inputs)
-        self.store.release_originals(replaceable)
+        if self._import(task):
+            with suppress(UnreadableError):  # An edition that cannot be compacted stays whole.
+                edition_history.compact(self.store, task.document_id)
 
     def give_up(self, tx: Transaction, task: Task, error: TreeshelfError) -> None:
         _fail(tx, task, str(error), error.code)
@@ -144,30 +152,49 @@ class TextStage:
         if latest.incoming_hash != copy.content_hash:
             self.store.release_originals([latest.incoming_hash])
 
-    def _parse(self, task: Task, inputs: _ParseInputs) -> None:
+    def _import(self, task: Task) -> bool:
+        """Read the incoming content. Returns whether it may have replaced an edition."""
+        with self.store.read() as tx:
+            inputs = _load_inputs(tx, task)
+            replaceable = editions.list_replaceable_files(tx, before := inputs.document)
+        if result := self._parse(task, inputs):
+            # The previous edition must not be in memory beside the rows of the next.
+            inputs = replace(
+                inputs, chunking=msgspec.structs.replace(inputs.chunking, previous=None)
+            )
+            self._publish(task, inputs, result)
+        self.store.release_originals(replaceable)
+        return bool(result) and before.content_hash not in (None, before.incoming_hash)
+
+    def _parse(self, task: Task, inputs: _ParseInputs) -> _NextEdition | None:
         document = inputs.document
         password = self._try_pending_password(document)
         if recipes.is_current(document, document.options, inputs.settings):
             with self.store.write(durable=False) as tx:
                 _finish_unchanged(tx, task, inputs)
-            return
+            return None
         started = time.perf_counter()
         original = locate_original(self.store, document, self.config.limits, password)
         transcript = self._transcribe(task, original)
         title = document.options.title
         with self.store.read() as tx:
             grids = table_results.load_grids(tx, document.id, document.incoming_hash)
-        work = ParseWork(original, inputs.ocr.pages, inputs.chunking, title, transcript, grids)
+        chunking = inputs.chunking.without_layout()
+        work = ParseWork(original, inputs.ocr.pages, chunking, title, transcript, grids)
         parsed = self.pool.run(work, ParsedDocument)
         if parsed.members is not None:
             self._expand_export(task, document, parsed.members)
-            return
+            return None
         if not _pages_awaiting_ocr(parsed, inputs):
             if inputs.ocr.errors and not parsed.edition.nodes:
                 raise UnreadableError(f"OCR failed. {next(iter(inputs.ocr.errors.values()))}")
             if inputs.needs_review and self._hold_if_suspicious(task, inputs, parsed, original):
-                return
-        self._publish(task, inputs, parsed, time.perf_counter() - started)
+                return None
+        seconds, previous = time.perf_counter() - started, inputs.chunking.previous
+        edition = carry_exclusions(parsed.edition, previous, inputs.edits)
+        previous_text = to_edition_text(previous.nodes if previous else ())
+        replaced = editions.pack_replaced(previous_text, to_edition_text(edition.nodes))
+        return _NextEdition(parsed, edition, replaced, seconds)
 
     def _expand_export(
         self, task: Task, before: DocumentRow, members: Sequence[ExportMember]
@@ -244,16 +271,13 @@ class TextStage:
             _fail(tx, task, message, HELD)
         return True
 
-    def _publish(
-        self, task: Task, inputs: _ParseInputs, parsed: ParsedDocument, seconds: float
-    ) -> None:
+    def _publish(self, task: Task, inputs: _ParseInputs, result: _NextEdition) -> None:
         """Replay the edits over the new edition and store it, and queue its pages for OCR."""
+        parsed, seconds = result.parsed, result.seconds
         before, awaiting_ocr = inputs.document, _pages_awaiting_ocr(parsed, inputs)
         # A scan is shown while OCR goes on, unless it would replace a complete edition.
         is_shown = not awaiting_ocr or before.recipe is None
-        previous = inputs.chunking.previous
-        edition = carry_exclusions(parsed.edition, previous, inputs.edits)
-        edition = facts.with_given_title(edition, before)
+        edition = facts.with_given_title(result.edition, before)
         edits, next_node, imported = inputs.edits, edition.next_node, None
         if parsed.marks and before.content_hash != before.incoming_hash:
             imported, next_node = build_imported_edit(edition, edits, parsed.marks, before.owner)
@@ -262,7 +286,6 @@ class TextStage:
         revision = publisher.prepare(edition, edits, () if awaiting_ocr else parsed.annotations)
         packed = revisions.pack_edition(edition)
         text = to_edition_text(parsed.edition.nodes)
-        previous_text = to_edition_text(previous.nodes if previous else ())
         with self.store.write(durable=False) as tx:
             document = load_task_document(tx, task)
             if _parse_state(document, settings.load(tx)) != _parse_state(before, inputs.settings):
@@ -273,7 +296,7 @@ class TextStage:
                 tasks.queue_ocr(tx, task, awaiting_ocr)
             if not is_shown:
                 return
-            editions.make_current(tx, document, text, previous_text)
+            editions.make_current(tx, document, text, result.replaced)
             revisions.save_edition(tx, document.id, packed)
             if imported:
                 revisions.append_edit(tx, document.id, imported)
@@ -310,9 +333,6 @@ class TextStage:
                 model_results.delete_ocr(tx, document.id, only_errors=True)
                 model_results.delete_outdated_ocr(tx, document.id, document.incoming_hash)
                 vectors.delete_unused(tx, document.id)
-        if before.content_hash not in (None, before.incoming_hash):
-            with suppress(UnreadableError):  # An edition that cannot be compacted stays whole.
-                edition_history.compact(self.store, document.id)
 
 
 def load_task_document(tx: Transaction, task: Task) -> DocumentRow:

@@ -173,15 +173,13 @@ def _rebase(store: Store, edition: EditionRow, base: EditionRow | None) -> None:
         with store.read() as tx:
             if not _are_unchanged(tx, edition, base):
                 return
-            text = _load_encoded_text(tx, edition)
-            base_text = _load_encoded_text(tx, base) if base else b""
+            packed = _encode_text(tx, edition, base)
             stream = opened.enter_context(open_original(store, tx, edition))
             if base and max(edition.size, base.size) <= deltas.MAX_DELTA_BYTES:
                 content = stream.read()
                 with open_original(store, tx, base) as base_stream:
                     delta = deltas.encode(content, base_stream.read())
                 stream = io.BytesIO(min(content, delta, key=len))
-        packed = deltas.encode(text, base_text) if text else None
         copy = opened.enter_context(store.originals.stage(stream, NO_LIMIT_MB))
         with store.write() as tx:
             if not _are_unchanged(tx, edition, base):
@@ -190,6 +188,11 @@ def _rebase(store: Store, edition: EditionRow, base: EditionRow | None) -> None:
             base_id = base.id if base else None
             update_row(tx, edition.id, stored_hash=copy.content_hash, base_id=base_id, text=packed)
     store.release_originals([edition.stored_hash])
+
+
+def _encode_text(tx: Transaction, edition: EditionRow, base: EditionRow | None) -> bytes | None:
+    text = _load_encoded_text(tx, edition)
+    return deltas.encode(text, _load_encoded_text(tx, base) if base else b"") if text else None
 
 
 def _are_unchanged(tx: Transaction, edition: EditionRow, base: EditionRow | None) -> bool:
