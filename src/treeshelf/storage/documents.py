@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import (
+    BigInteger,
     ColumnElement,
     Text,
     and_,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     exists,
     func,
     insert,
+    literal,
     or_,
     select,
     update,
@@ -28,7 +30,18 @@ from treeshelf.errors import InvalidRequestError, NotFoundError
 from treeshelf.settings import ImportOptions
 from treeshelf.storage import sessions, settings
 from treeshelf.storage.database import Transaction, as_dicts, batches, json_rows
-from treeshelf.storage.schema import annotations, documents, edition_history, edits, table_results
+from treeshelf.storage.schema import (
+    HAS_PROBLEM,
+    IS_FAILED_URL,
+    IS_LISTED,
+    SUMMED_COLUMNS,
+    annotations,
+    documents,
+    edition_history,
+    edits,
+    erased_documents,
+    table_results,
+)
 from treeshelf.storage.schema import facts as fact_rows
 from treeshelf.storage.table_results import IS_PENDING
 from treeshelf.types import Document, DocumentStatus, FactOrigin, Source, SourceType, Stats
@@ -46,12 +59,9 @@ IS_BLANK = and_(
 )
 """The condition that a document was never read, and that nothing else has described it."""
 
+MAX_KEY_CHARS = 400  # PostgreSQL cannot index a much longer key.
+
 _STORED_FILES = (documents.c.content_hash, documents.c.incoming_hash, edition_history.c.stored_hash)
-_FAILED_URL = and_(
-    documents.c.source_type == "url",
-    documents.c.incoming_hash.is_(None),
-    documents.c.error.is_not(None),
-)
 _SORT_COLUMNS = {
     "path": documents.c.path_key,
     "title": documents.c.title_key,
@@ -201,17 +211,14 @@ def _check_reachable(
 
 
 def list_owned(tx: Transaction, owner: str, *, trashed: bool = False) -> list[DocumentRow]:
-    in_trash = documents.c.trashed_at.is_not(None)
-    rows = list_where(
-        tx, documents.c.owner == owner, in_trash if trashed else ~in_trash & ~_FAILED_URL
-    )
+    is_wanted = documents.c.trashed_at.is_not(None) if trashed else IS_LISTED
+    rows = list_where(tx, documents.c.owner == owner, is_wanted)
     return sorted(rows, key=lambda row: (row.library_path.casefold(), row.created_at))
 
 
 def is_listed(tx: Transaction, owner: str, among: Collection[str] | None) -> ColumnElement[bool]:
     """The condition for the documents in a user's list, or for those of them with these ids."""
-    listed = and_(documents.c.owner == owner, documents.c.trashed_at.is_(None), ~_FAILED_URL)
-    return listed if among is None else listed & _is_among(tx, among)
+    return _is_owned(tx, owner, among) & IS_LISTED
 
 
 def list_ids(tx: Transaction, condition: ColumnElement[bool]) -> list[str]:
@@ -257,7 +264,9 @@ def list_by_ids(
 
 
 def list_failed_urls(tx: Transaction, owner: str) -> list[DocumentRow]:
-    rows = list_where(tx, documents.c.owner == owner, documents.c.trashed_at.is_(None), _FAILED_URL)
+    rows = list_where(
+        tx, documents.c.owner == owner, documents.c.trashed_at.is_(None), IS_FAILED_URL
+    )
     return sorted(rows, key=lambda row: row.created_at)
 
 
@@ -353,7 +362,9 @@ def change_all(tx: Transaction, by_id: Mapping[str, dict[str, Any]]) -> None:
 
 
 def erase(tx: Transaction, doc_id: str) -> None:
-    settings.increment_counter(tx, CHANGES)
+    change = literal(settings.increment_counter(tx, CHANGES), BigInteger)
+    logged = select(change, documents.c.id, documents.c.owner).where(documents.c.id == doc_id)
+    tx.execute(insert(erased_documents).from_select(list(erased_documents.c), logged))
     sessions.keep_limited(tx, doc_id)
     tx.execute(delete(documents).where(documents.c.id == doc_id))
 
@@ -377,25 +388,21 @@ def is_hash_used(tx: Transaction, content_hash: str) -> bool:
 
 def load_stats(tx: Transaction, owner: str, *, among: Collection[str] | None = None) -> Stats:
     column = documents.c
-    counted = column.owner == owner
-    if among is not None:
-        counted &= _is_among(tx, among)
-    is_untrashed = column.trashed_at.is_(None)
-    summed = ("page", "section", "chunk", "embedded", "edited", "conflict")
-    *counts, last_updated = tx.execute(
-        select(
-            func.count().filter(is_untrashed),
-            func.count().filter(is_untrashed, column.error.is_not(None)),
-            func.count().filter(is_untrashed, column.syncing),
-            func.count().filter(~is_untrashed),
-            *(func.sum(column[f"{name}_count"]).filter(is_untrashed) for name in summed),
-            func.sum(column.size).filter(is_untrashed),
-            func.max(column.updated_at),
-        ).where(counted, ~_FAILED_URL)
-    ).one()
-    total, failed, importing, trashed, *sums = (int(count or 0) for count in counts)
-    pages, sections, passages, embedded, edited, conflicts, size = sums
-    table_pages = select(func.count()).join_from(table_results, documents)
+    counted = _is_owned(tx, owner, among)
+    is_untrashed, latest = column.trashed_at.is_(None), func.max(column.updated_at)
+    sums = (func.sum(column[name]) for name in SUMMED_COLUMNS)
+    totals = select(latest, func.count(), func.count().filter(column.syncing), *sums)
+    updated, *counts = tx.execute(totals.where(counted, IS_LISTED)).one()
+    total, importing, pages, sections, passages, embedded, edited, conflicts, size = (
+        int(count or 0) for count in counts
+    )
+    in_trash = select(latest, func.count()).where(counted, column.trashed_at.is_not(None))
+    trash_updated, trashed = tx.execute(in_trash).one()
+    with_errors = select(func.count().filter(column.error.is_not(None), IS_LISTED))
+    failed = tx.scalar(with_errors.where(counted, HAS_PROBLEM)) or 0
+    last_updated = max(filter(None, (updated, trash_updated)), default=None)
+    is_own = exists().where(column.id == table_results.c.document_id, counted, is_untrashed)
+    table_pages = select(func.count()).select_from(table_results).where(IS_PENDING, is_own)
     return Stats(
         documents=total,
         failed=failed,
@@ -410,8 +417,19 @@ def load_stats(tx: Transaction, owner: str, *, among: Collection[str] | None = N
         conflicts=conflicts,
         size_bytes=size,
         last_updated=last_updated,
-        table_pages_left=tx.scalar(table_pages.where(counted, is_untrashed, IS_PENDING)) or 0,
+        table_pages_left=tx.scalar(table_pages) or 0,
     )
+
+
+def path_key(library_path: str) -> str:
+    return library_path.casefold()[:MAX_KEY_CHARS]
+
+
+def _is_owned(tx: Transaction, owner: str, among: Collection[str] | None) -> ColumnElement[bool]:
+    if among is None:
+        return documents.c.owner == owner
+    # The `+ ""` keeps the planner from walking through all of the user's rows.
+    return (documents.c.owner + "" == owner) & _is_among(tx, among)
 
 
 def _is_among(tx: Transaction, doc_ids: Collection[str]) -> ColumnElement[bool]:
@@ -421,7 +439,7 @@ def _is_among(tx: Transaction, doc_ids: Collection[str]) -> ColumnElement[bool]:
 def _with_sort_keys(columns: dict[str, Any]) -> dict[str, Any]:
     keys: dict[str, Any] = {}
     if "library_path" in columns:
-        keys["path_key"] = columns["library_path"].casefold()
+        keys["path_key"] = path_key(columns["library_path"])
     if "title" in columns:
         keys["title_key"] = sort_key(columns["title"])
     if "facts" in columns:

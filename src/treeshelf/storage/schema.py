@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     ForeignKey,
     Index,
@@ -16,6 +17,8 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    and_,
+    literal_column,
 )
 
 metadata = MetaData(
@@ -101,11 +104,48 @@ documents = Table(
     _required("facts", JSON, server_default="{}"),
     _required("fact_origins", JSON, server_default="{}"),
     # These are for sorting, since the two databases fold case and accents differently.
-    _required("path_key", Text, server_default=""),
+    _required(
+        "path_key", Text().with_variant(Text(collation="C"), "postgresql"), server_default=""
+    ),
     _required("title_key", Text, server_default=""),
     Column("author_key", Text),
     Column("year", Integer),
     UniqueConstraint("owner", "source_type", "source_uri"),
+)
+
+# SQLite uses a partial index only if the query spells its condition alike, without parameters.
+IS_FAILED_URL = and_(
+    documents.c.error.is_not(None),
+    documents.c.source_type == literal_column("'url'"),
+    documents.c.incoming_hash.is_(None),
+)
+IS_LISTED = documents.c.trashed_at.is_(None) & ~IS_FAILED_URL
+HAS_PROBLEM = documents.c.error.is_not(None) | (documents.c.conflict_count > literal_column("0"))
+
+
+def _index_documents(name: str, where: ColumnElement[bool], *columns: str) -> None:
+    indexed = documents.c["owner", *columns]
+    Index(f"ix_documents_{name}", *indexed, sqlite_where=where, postgresql_where=where)
+
+
+_index_documents("by_path", IS_LISTED, "path_key", "created_at", "id")
+_index_documents("by_age", IS_LISTED, "created_at")
+# This holds all that is summed for the stats, so that no row need be read.
+SUMMED_COLUMNS = (
+    *(f"{name}_count" for name in ("page", "section", "chunk", "embedded", "edited", "conflict")),
+    "size",
+)
+_index_documents("totals", IS_LISTED, "origin_id", "syncing", "updated_at", *SUMMED_COLUMNS)
+_index_documents("with_problems", HAS_PROBLEM, "trashed_at")
+_index_documents("in_trash", documents.c.trashed_at.is_not(None), "updated_at")
+
+# The log of erased documents, which caches read in order to catch up.
+erased_documents = Table(
+    "erased_documents",
+    metadata,
+    Column("change", BigInteger, primary_key=True, autoincrement=False),
+    Column("document_id", Text, primary_key=True),
+    _required("owner", Text),
 )
 
 # What each origin says about a document. A list, such as `authors`, has a row for each item.

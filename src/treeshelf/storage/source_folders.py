@@ -145,7 +145,7 @@ def list_standalone_documents(tx: Transaction, owner: str) -> list[DocumentRow]:
 def count_documents(tx: Transaction, owner: str) -> dict[str, tuple[int, int]]:
     """Count each folder's documents, and those of them that are syncing."""
     query = select(_document.origin_id, func.count(), func.count().filter(_document.syncing))
-    query = query.where(_document.owner == owner, _document.trashed_at.is_(None))
+    query = query.where(documents.is_listed(tx, owner, None))
     rows = tx.execute(query.group_by(_document.origin_id))
     return {folder_id: (total, syncing) for folder_id, total, syncing in rows}
 

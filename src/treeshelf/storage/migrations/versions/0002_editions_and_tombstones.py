@@ -14,6 +14,7 @@ _ROW_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _extend_documents()
     _add_facts()
+    _index_documents()
     _add_sketches()
     _add_edition_history()
     _add_tombstones()
@@ -54,13 +55,14 @@ def _extend_documents() -> None:
 def _add_facts() -> None:
     for name in ("facts", "fact_origins"):
         op.add_column("documents", sa.Column(name, sa.JSON(), nullable=False, server_default="{}"))
-    for name in ("path_key", "title_key"):
-        op.add_column("documents", sa.Column(name, sa.Text(), nullable=False, server_default=""))
+    bytewise = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+    for name, kind in (("path_key", bytewise), ("title_key", sa.Text())):
+        op.add_column("documents", sa.Column(name, kind, nullable=False, server_default=""))
     op.add_column("documents", sa.Column("author_key", sa.Text()))
     op.add_column("documents", sa.Column("year", sa.Integer()))
     set_keys = sa.text("UPDATE documents SET path_key = :path, title_key = :title WHERE id = :id")
     names = op.get_bind().execute(sa.text("SELECT id, library_path, title FROM documents"))
-    if keys := [{"id": i, "path": p.casefold(), "title": t.casefold()} for i, p, t in names]:
+    if keys := [{"id": i, "path": p.casefold()[:400], "title": t.casefold()} for i, p, t in names]:
         op.get_bind().execute(set_keys, keys)
     op.create_table(
         "facts",
@@ -76,6 +78,37 @@ def _add_facts() -> None:
         ),
     )
     op.create_index("ix_facts_name", "facts", ["name"])
+
+
+def _index_documents() -> None:
+    listed = (
+        "trashed_at IS NULL AND "
+        "NOT (error IS NOT NULL AND source_type = 'url' AND incoming_hash IS NULL)"
+    )
+    counted = ("page", "section", "chunk", "embedded", "edited", "conflict")
+    counts = [f"{name}_count" for name in counted]
+    for name, condition, *columns in (
+        ("by_path", listed, "path_key", "created_at", "id"),
+        ("by_age", listed, "created_at"),
+        ("totals", listed, "origin_id", "syncing", "updated_at", *counts, "size"),
+        ("with_problems", "error IS NOT NULL OR conflict_count > 0", "trashed_at"),
+        ("in_trash", "trashed_at IS NOT NULL", "updated_at"),
+    ):
+        where = sa.text(condition)
+        op.create_index(
+            f"ix_documents_{name}",
+            "documents",
+            ["owner", *columns],
+            sqlite_where=where,
+            postgresql_where=where,
+        )
+    op.create_table(
+        "erased_documents",
+        sa.Column("change", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("document_id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("change", "document_id", name="pk_erased_documents"),
+    )
 
 
 def _add_sketches() -> None:
