@@ -15,7 +15,6 @@ from treeshelf.assistant.pagination import (
     RESULT_PAGE_TOKENS,
     count_json_tokens,
     paginate_list,
-    paginate_text,
     shorten_name,
 )
 from treeshelf.assistant.scope import Scope
@@ -123,7 +122,7 @@ def _list_documents(
 
 
 def _read_content(view: ScopedLibrary, node_id: str, request: LibrarianRequest) -> LibrarianResult:
-    content, next_cursor = paginate_text(view.contents(node_id, request.page), request.cursor)
+    content, next_cursor = view.read(node_id, request.cursor, request.page)
     title = shorten_name(view.document(split_node_id(node_id)[0]).title)
     step = f"Read “{title}”" + (f", page {request.page}" if request.page else "")
     return LibrarianResult(

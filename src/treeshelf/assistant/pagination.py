@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import pydantic_core
 
+from treeshelf.document.ids import is_node_id
 from treeshelf.document.markdown import prompt_text
 from treeshelf.document.text import count_tokens, shorten, split_by_tokens, take_within_budget
 from treeshelf.errors import InvalidRequestError
@@ -38,6 +39,13 @@ def paginate_list(items: Sequence[T], cursor: str | None) -> tuple[list[T], str 
         raise _bad_cursor_error()
     page = take_within_budget(items[start:], count_json_tokens, RESULT_PAGE_TOKENS)
     return page, str(end) if (end := start + len(page)) < len(items) else None
+
+
+def find_cursor_node(cursor: str | None) -> str | None:
+    """The id of the node in which a cursor of `paginate_text` stands."""
+    if cursor and not is_node_id(cursor.partition(".")[0]):
+        raise _bad_cursor_error()
+    return cursor.partition(".")[0] if cursor else None
 
 
 def paginate_text(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from treeshelf.assistant.pagination import find_cursor_node, paginate_text
 from treeshelf.document.ids import split_node_id
 from treeshelf.editing import operations
 from treeshelf.errors import InvalidRequestError, NotFoundError
@@ -73,6 +74,17 @@ class ScopedLibrary:
         """The headings and passages that are not excluded."""
         nodes = self._services.contents.nodes(self.user_id, self._check_id(node_id), page)
         return [node for node in nodes if not node.excluded]
+
+    def read(
+        self, node_id: str, cursor: str | None, page: int | None = None, pages: range | None = None
+    ) -> tuple[str, str | None]:
+        """The part of `contents` that fits in a tool's result, and the cursor of the rest.
+
+        `page` keeps what starts on that page, and `pages` what stands on any of those.
+        """
+        contents, start = self._services.contents, find_cursor_node(cursor)
+        with contents.stream(self.user_id, self._check_id(node_id), start, page, pages) as nodes:
+            return paginate_text(nodes, cursor)
 
     def resolve(self, node_id: str) -> Resolved:
         return self._services.contents.resolve(self.user_id, self._check_id(node_id))

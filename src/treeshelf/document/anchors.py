@@ -41,7 +41,7 @@ _DISTINCTIVE_CHARS = 40  # Fewer are a coincidence elsewhere in the document.
 _SUCCESSOR_CHARS = 20  # Standing in its node's successor weighs as much as this context.
 _MIN_RESPELT_CHARS = 5
 
-_NEARBY_NODES = 3
+NEARBY_NODES = 3
 _MAX_OCCURRENCES = 200  # Of commoner words, only those in nearby nodes are considered.
 _MIN_KEPT_WORDS = 0.8  # of a piece, in one change
 _MIN_KEPT_SHARE = 0.5  # of the whole quote, over all changes
@@ -68,7 +68,6 @@ class Anchor(Struct, frozen=True, omit_defaults=True):
     quote: str = ""
     ranges: tuple[tuple[int, int, int], ...] = ()  # node, start and end; an orphan has none
     node: int = ROOT  # in which it starts, or near which an orphan stood
-    position: int = 0
     page: int | None = None
     before: str = ""
     after: str = ""
@@ -89,8 +88,8 @@ def create_imported_anchor(nodes: Sequence[TextNode], selection: Selection) -> A
     if ranges := find_selection(nodes, selection):
         return create_anchor(nodes, ranges)
     near = next((node for node in nodes if node.page_at(len(node.text)) == page), None)
-    number, position = (near.number, near.position) if near else (ROOT, 0)
-    return Anchor(quote, pending=selection, quote=quote, node=number, position=position, page=page)
+    number = near.number if near else ROOT
+    return Anchor(quote, pending=selection, quote=quote, node=number, page=page)
 
 
 class _Claim(NamedTuple):
@@ -139,7 +138,6 @@ class AnchorMover:
             pieces,
             quote=anchor.first_quote,
             node=near.number if near else ROOT,
-            position=near.position if near else 0,
             page=anchor.page,
         )
 
@@ -254,8 +252,8 @@ class AnchorMover:
 
 
 def _around(text: FoldedText, index: int) -> Span:
-    last = min(index + _NEARBY_NODES + 1, len(text.nodes))
-    return text.starts[max(0, index - _NEARBY_NODES)], text.starts[last]
+    last = min(index + NEARBY_NODES + 1, len(text.nodes))
+    return text.starts[max(0, index - NEARBY_NODES)], text.starts[last]
 
 
 def _sentence(text: FoldedText, span: Span) -> tuple[str, str]:
@@ -318,7 +316,7 @@ def _describe(
 ) -> Anchor:
     first, last, quote = ranges[0], ranges[-1], _join(ranges)
     head, tail = indexes[first.node.number], indexes[last.node.number]
-    earlier, later = nodes[max(0, head - _NEARBY_NODES) : head], nodes[tail + 1 :][:_NEARBY_NODES]
+    earlier, later = nodes[max(0, head - NEARBY_NODES) : head], nodes[tail + 1 :][:NEARBY_NODES]
     before = "\n".join([*(n.text for n in earlier if n.is_printed), first.node.text[: first.start]])
     after = "\n".join([last.node.text[last.end :], *(n.text for n in later if n.is_printed)])
     # A break between passages that has come to fall within the words does not change the quote.
@@ -328,7 +326,6 @@ def _describe(
         quote=anchor.first_quote if is_same else quote,
         ranges=tuple((part.node.number, part.start, part.end) for part in ranges),
         node=first.node.number,
-        position=first.node.position,
         page=first.node.page_at(first.start),
         before=before[-_SHOWN_CONTEXT_CHARS:],
         after=after[:_SHOWN_CONTEXT_CHARS],

@@ -84,18 +84,30 @@ def is_notice(text: str) -> bool:
     return _has_cue(lowered) and bool(_NOTICE.search(lowered))
 
 
-def find_boilerplate(title: str, headings: Sequence[str], texts: Sequence[str]) -> set[int]:
-    """The indexes of the passages that are boilerplate. Each has a heading and a text."""
+def is_legal_title(title: str) -> bool:
+    """Under such a title, legal text is the document itself and not attached to it."""
+    return bool(_LEGAL_TITLE.search(title))
+
+
+def has_legal_word(text: str) -> bool:
+    return bool(_LEGAL_WORD.search(text.lower()))
+
+
+def find_boilerplate(headings: Sequence[str], texts: Sequence[str]) -> tuple[set[int], bool]:
+    """The indexes of the passages that are boilerplate, and whether it is Project Gutenberg's.
+
+    Each passage has a heading and a text.
+    """
     lowered = (text.lower() for text in texts)
     cued = {index: text for index, text in enumerate(lowered) if _has_cue(text)}
     found = {index for index in cued if _is_mostly_notice(texts[index])}
     found.update(_licence_passages(cued, headings, texts), _notice_sections(headings, texts))
     starts = [n for n in range(_MAX_HEADER_PASSAGES) if _BOOK_START.search(cued.get(n, ""))]
     if starts:  # Project Gutenberg's licence may well be longer than the book.
-        return found.union(range(starts[0]))
+        return found.union(range(starts[0])), True
     attached = sum(len(texts[index]) for index in found)
     is_licence = attached > _MAX_ATTACHED_SHARE * sum(map(len, texts))
-    return set() if is_licence or _LEGAL_TITLE.search(title) else found
+    return set() if is_licence else found, False
 
 
 def _has_cue(lowered: str) -> bool:
@@ -142,7 +154,7 @@ def _notice_sections(headings: Sequence[str], texts: Sequence[str]) -> Iterator[
         if len(indexes) > _MAX_NOTICE_PASSAGES:
             continue
         if _PUBLISHER_HEADING.fullmatch(heading):
-            yield from (n for n in indexes if _LEGAL_WORD.search(texts[n].lower()))
+            yield from (n for n in indexes if has_legal_word(texts[n]))
         elif _NOTICE_HEADING.fullmatch(heading):
             for index in indexes:
                 is_bare_name = _LICENCE_NAME.match(texts[index]) and len(texts[index].split()) < 8

@@ -1,15 +1,18 @@
 """The tree that edits are applied to, and the splitting, joining and correcting of its nodes."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from difflib import SequenceMatcher
-from typing import Any
+from itertools import compress
+from typing import Any, Self
 
 from msgspec.structs import replace
 
 from treeshelf.document.blocks import block_separator
 from treeshelf.document.ids import ROOT
 from treeshelf.document.inline import OffsetMap, clip_marks, move_marks, shift_marks
+from treeshelf.document.node_list import NodeList, find_heading, subtree_end
 from treeshelf.document.nodes import Node, ParsedEdition, Successor
 from treeshelf.document.text import WORD
 from treeshelf.types import BlockKind, Location, Part
@@ -32,12 +35,16 @@ class DraftTree:
     def __init__(self, edition: ParsedEdition) -> None:
         self.edition = edition
         self.title = edition.title
-        self.nodes = list(edition.nodes)
+        self.nodes = NodeList(edition)
         self.successors = dict(edition.successors)
         self.time = 0.0  # of the edit that is being applied
         self.by_model = False  # whether a model made that edit
         self.has_exclusions = False
-        self._indexes: dict[int, int] | None = None
+
+    def copy(self) -> Self:
+        other = copy(self)
+        other.nodes, other.successors = self.nodes.copy(), self.successors.copy()
+        return other
 
     def find(self, number: int) -> int | None:
         """The index of a node or of its successor, or None if its text is gone."""
@@ -46,49 +53,45 @@ class DraftTree:
 
     def trace(self, number: int) -> tuple[int, bool]:
         """Like `find`, with whether the text is gone. If so, it indexes the node before it."""
-        if self._indexes is None:
-            self._indexes = {ROOT: -1} | {node.number: n for n, node in enumerate(self.nodes)}
         gone = False
-        while number not in self._indexes:
+        while (index := -1 if number == ROOT else self.nodes.index_of(number)) is None:
             successor = self.successors.get(number, Successor(ROOT, gone=True))
             number, gone = successor.node, gone or successor.gone
-        return self._indexes[number], gone
+        return index, gone
 
     def number(self, index: int) -> int:
-        return self.nodes[index].number if index >= 0 else ROOT
+        return self.nodes.numbers[index] if index >= 0 else ROOT
 
     def text(self, index: int) -> str:
-        return self.nodes[index].text if index >= 0 else self.title
+        return self.nodes.text(index) if index >= 0 else self.title
 
     def level(self, index: int) -> int:
-        return self.nodes[index].level if index >= 0 else 0
+        return self.nodes.levels[index] if index >= 0 else 0
 
     def is_passage(self, index: int) -> bool:
-        return index >= 0 and not self.nodes[index].level
+        return index >= 0 and not self.nodes.levels[index]
 
     def subtree_end(self, index: int) -> int:
         """The index after a passage, or after a section with its subsections."""
-        if self.is_passage(index):
-            return index + 1
-        later = range(index + 1, len(self.nodes))
-        level = self.level(index)
-        return next((n for n in later if 0 < self.nodes[n].level <= level), len(self.nodes))
+        return subtree_end(self.nodes.levels, index) if index >= 0 else len(self.nodes)
 
     def next_heading(self, index: int) -> int:
         """The index of the first heading after a node, or the length of `nodes`."""
-        later = range(index + 1, len(self.nodes))
-        return next((n for n in later if self.nodes[n].level), len(self.nodes))
+        return find_heading(self.nodes.levels, index + 1)
 
     def open_sections(self, index: int) -> list[int]:
         """The indexes of the root and the sections open just before a node, outermost first."""
-        chain: list[int] = []
-        for n in range(index - 1, -1, -1):
-            level = self.nodes[n].level
-            if level and (not chain or level < self.nodes[chain[-1]].level):
-                chain.append(n)
-                if level == 1:
-                    break
-        return [-1, *reversed(chain)]
+        chain, end = [-1], max(index, 0)
+        while (found := self.nodes.levels.rfind(len(chain), chain[-1] + 1, end)) >= 0:
+            chain.append(found)
+        return chain
+
+    def shown_before(self, index: int) -> Iterator[int]:
+        """The indexes of the nodes that are shown before one, the nearest first."""
+        return filter(self.nodes.is_shown, range(index - 1, -1, -1))
+
+    def shown_from(self, index: int) -> Iterator[int]:
+        return filter(self.nodes.is_shown, range(index, len(self.nodes)))
 
     def parent(self, index: int) -> int:
         chain = self.open_sections(index)
@@ -96,19 +99,27 @@ class DraftTree:
 
     def next_passage(self, index: int) -> int | None:
         """The index of the next passage that is shown in the same section."""
-        later = range(index + 1, self.next_heading(index))
-        return next((n for n in later if self.nodes[n].text), None)
+        following = next(self.shown_from(index + 1), -1)
+        return following if self.is_passage(following) else None
 
-    def exclusion_times(self) -> list[float]:
-        """For each node, the time at which it or a section around it was first excluded, or 0."""
-        times, sections = [], [0.0]
-        for node in self.nodes:
-            if node.level:
-                del sections[node.level :]
-            times.append(earliest(sections[-1], node.excluded_at))
-            if node.level:
-                sections.append(times[-1])
-        return times
+    def find_edited(self, test: Callable[[Node], object]) -> list[int]:
+        """The indexes of the nodes that edits have changed or added, and that pass a test."""
+        return self.nodes.indexes_of([n.number for n in self.nodes.edited.values() if test(n)])
+
+    def list_withheld(self) -> set[int]:
+        """The numbers of the invisible passages that their owner has not included."""
+        edited = self.nodes.edited
+        unedited = set(self.edition.index.invisible).difference(edited)
+        return unedited.union(node.number for node in edited.values() if node.withheld)
+
+    def list_pages(self) -> dict[int, int]:
+        """The first page, or 0, of each node that is shown and not withheld, by number."""
+        index, edited = self.edition.index, self.nodes.edited.values()
+        pages = dict(zip(index.numbers, index.pages, strict=True))
+        pages.update((node.number, node.first_page or 0) for node in edited)
+        for number in self.list_withheld().union(n.number for n in edited if not n.text):
+            del pages[number]
+        return pages
 
     def exclude(self, index: int, time: float) -> None:
         self.has_exclusions = True
@@ -117,14 +128,9 @@ class DraftTree:
     def change(self, index: int, **fields: Any) -> None:
         self.nodes[index] = replace(self.nodes[index], **fields)
 
-    def splice(self, start: int, end: int, nodes: Iterable[Node] = ()) -> None:
-        self.nodes[start:end] = nodes
-        self._indexes = None
-
     def shift_levels(self, start: int, end: int, levels: int) -> None:
-        for n in range(start, end):
-            if self.nodes[n].level:
-                self.change(n, level=self.nodes[n].level + levels)
+        for n in compress(range(start, end), self.nodes.levels[start:end] if levels else ()):
+            self.change(n, level=self.level(n) + levels)
 
 
 def clip_locations(locations: Sequence[Location], start: int, end: int) -> list[Location]:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from treeshelf.document.alignment import NodeMatch, align
 from treeshelf.document.blocks import ParseResult
 from treeshelf.document.chunking import Span, TextFlow, chunk_span
+from treeshelf.document.edition_index import with_index
 from treeshelf.document.exports import ExportFields, ExportMark
 from treeshelf.document.ids import ROOT
 from treeshelf.document.nodes import Node, ParsedEdition, Successor
@@ -83,7 +84,7 @@ def build_edition(parse: ParseResult, title: str, chunking: ChunkingOptions) -> 
         starts.append(start)
     successors = _find_successors(previous, matches, nodes, starts) if previous else {}
     earlier = (*absent, *previous.nodes) if previous else ()
-    return ParsedEdition(
+    edition = ParsedEdition(
         title=title,
         nodes=tuple(summarise(nodes)),
         passage_tokens=chunking.passage_tokens,
@@ -93,6 +94,7 @@ def build_edition(parse: ParseResult, title: str, chunking: ChunkingOptions) -> 
         successors=successors,
         absent=tuple(n for n in earlier if n.number in chunking.edited and n.number in successors),
     )
+    return with_index(edition)
 
 
 def find_marked_nodes(parse: ParseResult, edition: ParsedEdition) -> list[tuple[int, ExportMark]]:

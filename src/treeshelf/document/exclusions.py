@@ -13,6 +13,8 @@ times of the edits that are not undone, so undoing an exclusion also ends all th
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import repeat
+from operator import attrgetter
 
 from treeshelf.document.draft import DraftTree, earliest
 from treeshelf.document.nodes import CarriedExclusions, Node
@@ -30,17 +32,25 @@ _CLEARED_VALUES = {
 
 
 def by_node(draft: DraftTree) -> dict[int, float]:
-    """The exclusion time of each excluded node by number, with those in excluded sections."""
-    times = draft.exclusion_times() if draft.has_exclusions else ()
-    return {node.number: time for node, time in zip(draft.nodes, times, strict=False) if time}
+    """The time at which each node or a section around it was first excluded, in reading order."""
+    times: dict[int, float] = {}
+    for index in draft.find_edited(attrgetter("excluded_at")) if draft.has_exclusions else ():
+        node, within = draft.nodes[index], draft.nodes.numbers[index : draft.subtree_end(index)]
+        times |= dict.fromkeys(within, earliest(times.get(node.number, 0), node.excluded_at))
+    return times
+
+
+def list_hidden(draft: DraftTree) -> set[int]:
+    """The numbers of the nodes that search and agents do not see."""
+    return draft.list_withheld().union(by_node(draft))
 
 
 def reapply(draft: DraftTree, excluded: Mapping[int, float]) -> None:
     """Exclude each node in `excluded` that is not excluded now, by itself or by a section."""
     covered_to = 0
-    for index, (node, time) in enumerate(zip(draft.nodes, draft.exclusion_times(), strict=True)):
-        if index >= covered_to and not time and node.number in excluded:
-            draft.exclude(index, excluded[node.number])
+    for index in draft.nodes.indexes_of(excluded.keys() - by_node(draft)):
+        if index >= covered_to:
+            draft.exclude(index, excluded[draft.number(index)])
             covered_to = draft.subtree_end(index)
 
 
@@ -48,15 +58,21 @@ def apply_carried(draft: DraftTree, live_times: Set[float]) -> None:
     """Exclude the nodes that `carry` found, except where the excluding edit was undone."""
     carried = draft.edition.carried.nodes if draft.edition.carried else {}
     if live := {number: time for number, time in carried.items() if time in live_times}:
-        times = {
-            n.number: earliest(*(live.get(each, 0) for each in n.origins)) for n in draft.nodes
+        times = live | {
+            node.number: earliest(*(live.get(each, 0) for each in node.origins))
+            for node in draft.nodes.edited.values()
         }
         reapply(draft, {number: time for number, time in times.items() if time})
 
 
+def list_times(draft: DraftTree) -> list[float]:
+    """The exclusion time of every node by index, or 0."""
+    return list(map(by_node(draft).get, draft.nodes.numbers, repeat(0.0)))
+
+
 def carry(old: DraftTree, new: DraftTree, live_times: Set[float]) -> CarriedExclusions:
     """Find the nodes that `new` would show although their text was excluded in `old`."""
-    old_times, new_times = by_node(old), new.exclusion_times()
+    old_times, new_times = by_node(old), list_times(new)
     shown = {node.number: node for node in old.nodes if node.number not in old_times}
     finder = _ExcludedTextFinder(
         _excluded_sentences(old, live_times),
@@ -88,10 +104,10 @@ def clear_generated(draft: DraftTree, live_times: Set[float]) -> None:
     That is so if the text is in the field's section, or if the field has a word that only excluded
     text has.
     """
-    indexes = [index for index, node in enumerate(draft.nodes) if node.generated]
+    indexes = draft.find_edited(attrgetter("generated"))
     if not (indexes and (excluded := _excluded_sentences(draft, live_times))):
         return
-    times = draft.exclusion_times()
+    times = list_times(draft)
     visible = (n for n, time in zip(draft.nodes, times, strict=True) if not (time or n.added))
     visible_words = {word for sentence in _sentences(visible) for word in sentence.split()}
     word_times = {
@@ -172,11 +188,10 @@ def _excluded_sentences(draft: DraftTree, live_times: Set[float]) -> dict[str, f
     """The sentences excluded in this edition or an earlier one, each with the time."""
     earlier = draft.edition.carried.sentences if draft.edition.carried else {}
     excluded = {text: time for text, time in earlier.items() if time in live_times}
-    times = by_node(draft)
-    for node in draft.nodes:
-        if time := times.get(node.number):
-            for text in _normalised_sentences(f"{node.text}\n{node.source_text or ''}"):
-                excluded[text] = time
+    for number, time in by_node(draft).items():
+        node = draft.nodes.get(number)
+        for text in _normalised_sentences(f"{node.text}\n{node.source_text or ''}"):
+            excluded[text] = time
     return excluded
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from treeshelf.types import BlockKind, Location, Mark, Part
 
@@ -84,6 +84,20 @@ class CarriedExclusions(Struct, frozen=True):
     sentences: dict[str, float]  # excluded sentences, in case a later edition brings them back
 
 
+class EditionIndex(Struct, frozen=True):
+    """What an edit needs to know about the nodes that it does not read. It names them by number."""
+
+    numbers: list[int] = []
+    levels: bytes = b""
+    pages: list[int] = []  # the first page of each, or 0
+    titles: dict[int, str] = {}  # of the headings
+    invisible: list[int] = []
+    boilerplate: set[int] = set()
+    is_gutenberg: bool = False
+    table_rows: dict[int, dict[int, int]] = {}  # for each table, how many rows each node has
+    captions: dict[int, list[int]] = {}  # for each table, the nodes with its captions
+
+
 class ParsedEdition(Struct, frozen=True):
     """One parse of a source, as nodes. Edits are replayed over it and never change it."""
 
@@ -96,6 +110,7 @@ class ParsedEdition(Struct, frozen=True):
     successors: dict[int, Successor]  # for every node of an earlier edition that is not in this one
     absent: tuple[Node, ...]  # such nodes that edits refer to, in case their text comes back
     carried: CarriedExclusions | None = None
+    index: EditionIndex = field(default_factory=EditionIndex)  # `with_index` makes it of `nodes`.
 
     @property
     def text(self) -> str:

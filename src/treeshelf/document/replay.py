@@ -6,6 +6,7 @@ conflict, which stays open until the user settles it or a later step resolves it
 
 import time
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -58,24 +59,52 @@ class Replay:
     live_times: frozenset[float]  # of the edits that are not undone
 
 
-def replay(edition: ParsedEdition, edits: Sequence[Edit]) -> Replay:
-    draft, live_times = DraftTree(edition), _live_times(edits)
-    conflicts: dict[object, StepConflict] = {}
-    carried = edition.carried
-    for edit, key, step in _live_steps(edits):
-        if carried and edit.created_at > carried.after:
-            # Carried exclusions apply after the edits that are older than the edition, so that
-            # only a later edit can include that text again.
+class Replayer:
+    """Replays edits once, and then gives the tree both without and with one edit more."""
+
+    def __init__(self, edition: ParsedEdition, edits: Sequence[Edit]) -> None:
+        self._edition, self._edits = edition, edits
+        self._draft, self._carried = DraftTree(edition), edition.carried
+        self._conflicts: dict[object, StepConflict] = {}
+        self._apply(edits)
+
+    def result(self, *further: Edit) -> Replay:
+        """Unless a further edit `rewrites_log`, all results are copies of one draft."""
+        edits = [*self._edits, *further]
+        if any(map(rewrites_log, further)):
+            return replay(self._edition, edits)
+        fork = copy(self)
+        fork._edits, fork._draft, fork._conflicts = edits, self._draft.copy(), {**self._conflicts}
+        fork._apply(further)
+        return fork._finish()
+
+    def _apply(self, edits: Sequence[Edit]) -> None:
+        for edit, key, step in _live_steps(edits):
+            if self._carried and edit.created_at > self._carried.after:
+                # Carried exclusions apply after the edits that are older than the edition, so that
+                # only a later edit can include that text again.
+                exclusions.apply_carried(self._draft, _live_times(self._edits))
+                self._carried = None
+            self._draft.time, self._draft.by_model = edit.created_at, edit.by_model
+            _replay_step(self._draft, self._conflicts, edit.label, key, step)
+
+    def _finish(self) -> Replay:
+        draft, live_times = self._draft, _live_times(self._edits)
+        if self._carried:
             exclusions.apply_carried(draft, live_times)
-            carried = None
-        draft.time, draft.by_model = edit.created_at, edit.by_model
-        _replay_step(draft, conflicts, edit.label, key, step)
-    if carried:
-        exclusions.apply_carried(draft, live_times)
-    exclusions.clear_generated(draft, live_times)
-    draft.time, draft.by_model = time.time(), False
-    still_open = [conflict for conflict in conflicts.values() if not _was_reverted(conflict)]
-    return Replay(draft, still_open, live_times)
+        exclusions.clear_generated(draft, live_times)
+        draft.time, draft.by_model = time.time(), False
+        still_open = [each for each in self._conflicts.values() if not _was_reverted(each)]
+        return Replay(draft, still_open, live_times)
+
+
+def replay(edition: ParsedEdition, edits: Sequence[Edit]) -> Replay:
+    return Replayer(edition, edits).result()
+
+
+def rewrites_log(edit: Edit) -> bool:
+    """Whether it settles a conflict, and so changes what earlier edits do."""
+    return any(isinstance(step, steps.Dismiss) for step in edit.steps)
 
 
 def find_excluded_nodes(edition: ParsedEdition, edits: Sequence[Edit]) -> frozenset[int]:
@@ -84,7 +113,7 @@ def find_excluded_nodes(edition: ParsedEdition, edits: Sequence[Edit]) -> frozen
         return frozenset()
     draft = replay(edition, edits).draft
     excluded = exclusions.by_node(draft)
-    origins = {each for node in draft.nodes if node.number in excluded for each in node.origins}
+    origins = {each for number in excluded for each in draft.nodes.get(number).origins}
     return frozenset(node.number for node in edition.nodes if node.number in origins)
 
 

@@ -5,10 +5,12 @@ lowers the evidence that the text itself must give.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 
-from treeshelf.document.boilerplate import find_boilerplate
+from treeshelf.document.boilerplate import has_legal_word, is_legal_title
+from treeshelf.document.draft import DraftTree
 from treeshelf.document.nodes import Node
 from treeshelf.document.section_kinds import promised_role, promises_links
 from treeshelf.types import BlockKind, PassageRole
@@ -33,26 +35,36 @@ _MIN_UNTITLED_LINES = 8
 _LIST_KINDS = (BlockKind.LIST_ITEM, BlockKind.FOOTNOTE)
 
 
-def detect_roles(title: str, nodes: Sequence[Node]) -> list[PassageRole]:
-    """What each node of a document is for. A heading's role is `body`."""
+def detect_roles(draft: DraftTree, nodes: Sequence[Node]) -> list[PassageRole]:
+    """What each of some nodes is for, given with the headings above them. Theirs is `body`.
+
+    What takes the whole document to tell is told from its edition, so that no edit has to read it.
+    """
+    index = draft.edition.index
+    known_headings = cache(lambda: set(map(_bare_words, index.titles.values())) - {""})
+    is_attached = index.is_gutenberg or not is_legal_title(draft.title)
     roles: list[PassageRole] = []
-    known_headings = {_bare_words(node.text) for node in nodes if node.level} - {""}
     path: list[str] = []
-    headings: dict[int, str] = {}
-    for index, node in enumerate(nodes):
+    for node in nodes:
+        role: PassageRole = "body"
         if node.level:
             path[node.level - 1 :] = [node.text]
         elif not node.added:
-            headings[index] = path[-1] if path else ""
-        roles.append(_list_role(path, node, known_headings) if index in headings else "body")
-    indexes = list(headings)
-    for found in find_boilerplate(title, list(headings.values()), [nodes[n].text for n in indexes]):
-        if roles[indexes[found]] == "body":
-            roles[indexes[found]] = "boilerplate"
+            role = _list_role(path, node, known_headings)
+            if role == "body" and is_attached and _is_boilerplate(node, index.boilerplate):
+                role = "boilerplate"
+        roles.append(role)
     return roles
 
 
-def _list_role(titles: Sequence[str], node: Node, known_headings: set[str]) -> PassageRole:
+def _is_boilerplate(node: Node, in_edition: set[int]) -> bool:
+    is_rewritten = node.source_text is not None and not has_legal_word(node.text)
+    return in_edition.issuperset(node.origins) and not is_rewritten
+
+
+def _list_role(
+    titles: Sequence[str], node: Node, known_headings: Callable[[], set[str]]
+) -> PassageRole:
     text = node.text
     if _share_of_parts(node, (BlockKind.INDEX_ENTRY,)) > 0.5:
         return "index"
@@ -63,8 +75,8 @@ def _list_role(titles: Sequence[str], node: Node, known_headings: set[str]) -> P
     if named == "contents" or words < 10 * text.count("\n") >= 10 * _MIN_UNTITLED_LINES:
         lines = list(filter(None, text.split("\n")))
         is_named = named == "contents"
-        if known_headings and (is_named or len(lines) >= _MIN_UNTITLED_LINES):
-            listed = sum(_bare_words(line) in known_headings for line in lines)
+        if (is_named or len(lines) >= _MIN_UNTITLED_LINES) and (known := known_headings()):
+            listed = sum(_bare_words(line) in known for line in lines)
             if listed >= (0.5 if is_named else 0.8) * len(lines):
                 return "contents"
         if _is_untitled_index(lines):

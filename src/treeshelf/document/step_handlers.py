@@ -1,6 +1,7 @@
 """What each step does to a draft. A step that cannot apply raises before it changes anything."""
 
 from collections.abc import Callable
+from operator import sub
 from typing import Any
 
 from msgspec.structs import replace
@@ -58,7 +59,7 @@ def _require_parent(draft: DraftTree, number: int) -> int:
 
 
 def _check_depth(draft: DraftTree, index: int, shift: int) -> None:
-    deepest = max(node.level for node in draft.nodes[index : draft.subtree_end(index)])
+    deepest = max(draft.nodes.levels[index : draft.subtree_end(index)])
     if deepest + shift > MAX_DEPTH:
         raise StepConflictError(f"Sections nest {MAX_DEPTH} deep at most. Choose a higher parent.")
 
@@ -144,10 +145,7 @@ def _move(draft: DraftTree, index: int, step: steps.Move) -> None:
         _check_depth(draft, index, shift)
         draft.shift_levels(index, end, shift)
     draft.change(index, rearranged=True)
-    moved = draft.nodes[index:end]
-    target = target - len(moved) if target >= end else min(target, index)
-    draft.splice(index, end)
-    draft.splice(target, target, moved)
+    draft.nodes.move(index, end, target - (end - index) if target >= end else min(target, index))
 
 
 def _start_section(draft: DraftTree, index: int, step: steps.StartSection) -> None:
@@ -168,7 +166,7 @@ def _start_section(draft: DraftTree, index: int, step: steps.StartSection) -> No
         rearranged=True,
         generated=(("text", draft.time),) if draft.by_model and not lifted else (),
     )
-    excluded_at = draft.exclusion_times()[index] if draft.has_exclusions else 0
+    excluded_at = exclusions.by_node(draft).get(passage.number, 0)
     if lifted and passage.withheld:
         raise StepConflictError("Invisible text cannot become a heading. Include it first.")
     if lifted:
@@ -177,7 +175,7 @@ def _start_section(draft: DraftTree, index: int, step: steps.StartSection) -> No
         heading = replace(
             heading, added=passage.added, lifted=True, source_text=source, made_of=passage.origins
         )
-    draft.splice(index, index + 1, [heading, passage])
+    draft.nodes.splice(index, index + 1, [heading, passage])
     # The new section must not bring excluded text back, in its heading or in its passages.
     if excluded_at and (lifted or not passage.excluded_at):
         draft.exclude(index, excluded_at)
@@ -194,7 +192,10 @@ def _merge_section(draft: DraftTree, index: int, _step: steps.MergeSection) -> N
 
 def _normalise_levels(draft: DraftTree) -> None:
     """Keep each heading one level below its parent, and within the depth limit."""
-    levels = {index: node.level for index, node in enumerate(draft.nodes) if node.level}
+    depths = draft.nodes.levels.replace(b"\0", b"")
+    if not depths or (max(map(sub, depths, b"\0" + depths)) == 1 and max(depths) <= MAX_DEPTH):
+        return
+    levels = {index: level for index, level in enumerate(draft.nodes.levels) if level}
     for index, depth in heading_depths(levels):
         if depth != levels[index]:
             draft.change(index, level=depth)
@@ -215,9 +216,9 @@ def _split_passage(draft: DraftTree, index: int, step: steps.SplitPassage) -> No
             "There is no text on one side of that place. Split within the passage."
         )
     offset = min(offsets, key=lambda each: abs(each - step.offset))
-    draft.splice(index, index + 1, split_node(passage, offset))
-    draft.change(index, rearranged=True)
-    draft.change(index + 1, number=step.new, made_of=passage.origins, rearranged=True)
+    first, second = (replace(half, rearranged=True) for half in split_node(passage, offset))
+    second = replace(second, number=step.new, made_of=passage.origins)
+    draft.nodes.splice(index, index + 1, [first, second])
 
 
 def _join_passages(draft: DraftTree, index: int, step: steps.JoinPassages) -> None:
@@ -235,14 +236,14 @@ def _join_passages(draft: DraftTree, index: int, step: steps.JoinPassages) -> No
         raise StepConflictError("Invisible text stays a passage of its own. Edit the text instead.")
     draft.nodes[index] = join_nodes(first, second)
     draft.successors[second.number] = Successor(first.number, gone=False)
-    draft.splice(following, following + 1)
+    draft.nodes.splice(following, following + 1)
 
 
 def _add_note(draft: DraftTree, index: int, step: steps.AddNote) -> None:
     page = step.page or (draft.nodes[index].first_page if index >= 0 else None)
     locations = (Location(page=page),) if page else ()
     note = Node(step.new, step.text, locations=locations, parts=ONE_PARAGRAPH, added=True)
-    draft.splice(index + 1, index + 1, [note])
+    draft.nodes.splice(index + 1, index + 1, [note])
 
 
 _HANDLERS: dict[type, Callable[[DraftTree, int, Any], None]] = {

@@ -1,8 +1,9 @@
 """A short summary and keywords for each section, extracted from its own text and headings."""
 
 import zlib
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,11 +18,14 @@ from treeshelf.document.key_sentences import (
     states_subject,
 )
 from treeshelf.document.languages import detect_language, is_stopword, stem
+from treeshelf.document.node_list import subtree_end
 from treeshelf.document.nodes import Node
 from treeshelf.document.section_kinds import section_kind, without_number
 from treeshelf.document.text import shorten, take_within_budget
 from treeshelf.types import PassageRole
 
+_NOT_BODY, _LEFT_OUT = 254, b"\xff"  # These stand in place of a node's level.
+_MAX_SUBTITLES = 100
 _SAMPLE_PASSAGES = 6
 _OPENING_PASSAGES = 2
 _OPENING_SENTENCES = 8
@@ -54,58 +58,65 @@ class _Source(NamedTuple):
         return zlib.crc32("\0".join([self.title, self.role, *self.subtitles, *texts]).encode()) + 1
 
 
-def summarise(nodes: Sequence[Node], roles: Sequence[PassageRole] = ()) -> list[Node]:
-    """Return the nodes with a new summary and keywords on each section whose text has changed.
+def summarise(nodes: Sequence[Node]) -> list[Node]:
+    """Return the nodes with a new summary and keywords on each section whose text has changed."""
+    levels = bytes(node.level for node in nodes)
+    left_out = [index for index, node in enumerate(nodes) if node.excluded]
+    summariser = Summariser(nodes, levels, lambda index: nodes[index].text, left_out, {})
+    return [summariser.update(index) if node.level else node for index, node in enumerate(nodes)]
 
-    If each node's role is given, only passages of the body are drawn on.
+
+class Summariser:
+    """Finds what to draw on from the nodes' levels, so it reads few nodes of a long section.
+
+    `left_out` has the indexes of notes and exclusions, in order, and `roles` those of the passages
+    that are not of the body.
     """
-    result = list(nodes)
-    for index, node in enumerate(nodes):
-        if node.level:
-            source = _gather(nodes, roles, index)
-            if (checksum := source.checksum) != node.summarised:
-                keywords = _keywords(source)
-                summary = shorten(_summary(source, keywords), _SUMMARY_CHARS)
-                result[index] = replace(
-                    node, summary=summary, keywords=keywords, summarised=checksum
-                )
-    return result
 
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        levels: bytes | bytearray,
+        title_at: Callable[[int], str],
+        left_out: Sequence[int],
+        roles: Mapping[int, PassageRole],
+    ) -> None:
+        self._nodes, self._levels, self._title_at = nodes, levels, title_at
+        self._left_out, self._roles = left_out, roles
+        self._kinds = bytearray(levels)
+        for index in roles:
+            self._kinds[index] = _NOT_BODY
 
-def _within(nodes: Sequence[Node], index: int) -> Iterator[int]:
-    """The indexes of a section's nodes, without notes and exclusions."""
-    excluded_level = 0
-    for position in range(index + 1, len(nodes)):
-        node = nodes[position]
-        if 0 < node.level <= nodes[index].level:
-            break
-        if node.level and (not excluded_level or node.level <= excluded_level):
-            excluded_level = node.level if node.excluded else 0
-        if not (excluded_level or node.excluded or (node.added and not node.level)):
-            yield position
+    def update(self, index: int) -> Node:
+        """Return a heading, with a new summary and keywords if its section's text has changed."""
+        node, source = self._nodes[index], self._gather(index)
+        if (checksum := source.checksum) == node.summarised:
+            return node
+        keywords = _keywords(source)
+        summary = shorten(_summary(source, keywords), _SUMMARY_CHARS)
+        return replace(node, summary=summary, keywords=keywords, summarised=checksum)
 
+    def _gather(self, index: int) -> _Source:
+        section, start, end = self._nodes[index], index + 1, subtree_end(self._levels, index)
+        kinds, left_out = self._kinds[start:end], self._left_out
+        for first in left_out[bisect_left(left_out, start) : bisect_left(left_out, end)]:
+            size = subtree_end(self._levels, first) - first
+            kinds[first - start : first - start + size] = _LEFT_OUT * size
 
-def _gather(nodes: Sequence[Node], roles: Sequence[PassageRole], index: int) -> _Source:
-    section = nodes[index]
-    subtitles: list[str] = []
-    opening: list[Node] = []
-    passages: list[Node] = []
-    role: PassageRole = "body"
-    is_opening = True
-    for position in _within(nodes, index):
-        node = nodes[position]
-        if node.level == section.level + 1:
-            introduces = not subtitles and section_kind(node.text) in ("introduction", "abstract")
-            is_opening = introduces or section_kind(section.text) == "abstract"
-            subtitles.append(node.text)
-        elif not node.level and roles and roles[position] != "body":
-            role = roles[position]
-        elif not node.level:
-            passages.append(node)
-            if is_opening and len(opening) < _OPENING_PASSAGES:
-                opening.append(node)
-    sample = passages[:: -(-len(passages) // _SAMPLE_PASSAGES) or 1]
-    return _Source(section.text, subtitles, opening, sample, "body" if passages else role)
+        def find(kind: int) -> Iterator[int]:
+            is_kind = bytes(kind) + b"\1" + bytes(255 - kind)
+            return compress(range(start, end), kinds.translate(is_kind))
+
+        passages, children = list(find(0)), list(islice(find(section.level + 1), _MAX_SUBTITLES))
+        subtitles = list(map(self._title_at, children))
+        introduces = bool(subtitles) and section_kind(subtitles[0]) in ("introduction", "abstract")
+        is_abstract = bool(subtitles) and section_kind(section.text) == "abstract"
+        opening_end = end if is_abstract else [*children, end][introduces]
+        opening = [self._nodes[n] for n in passages[:_OPENING_PASSAGES] if n < opening_end]
+        sample = [self._nodes[n] for n in passages[:: -(-len(passages) // _SAMPLE_PASSAGES) or 1]]
+        other = -1 if passages else kinds.rfind(_NOT_BODY)
+        role = "body" if other < 0 else self._roles[start + other]
+        return _Source(section.text, subtitles, opening, sample, role)
 
 
 def _summary(source: _Source, keywords: Sequence[str]) -> str:

@@ -129,6 +129,21 @@ def find_tables(nodes: Iterable[Node]) -> list[TableLines]:
     return [table for table in tables.values() if table.rows]
 
 
+def count_rows(node: Node) -> Counter[int]:
+    """How many rows a node has of each table, by the table's number."""
+    counts = Counter[int]()
+    if any(part.kind in TABLE_KINDS for part in node.parts):
+        for part, end in node.part_spans():
+            if part.kind in TABLE_KINDS:
+                counts[part.table] += len(ROW_LINE.findall(node.text, part.start, end))
+    return counts
+
+
+def list_captioned(node: Node) -> set[int]:
+    """The numbers of the tables that have a caption in a node."""
+    return {part.table for part in node.parts if part.table and part.kind not in TABLE_KINDS}
+
+
 def list_tables(doc_id: str, nodes: Iterable[Node]) -> dict[str, TableLines]:
     """The tables in reading order, by id."""
     tables, counts = {}, Counter[int]()

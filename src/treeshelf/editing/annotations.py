@@ -1,18 +1,21 @@
 """Bringing a document's annotations up to date with its next tree and with what was imported."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from functools import cache, partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 from rapidfuzz import fuzz
 
 from treeshelf.document.anchors import Anchor, AnchorMover, create_imported_anchor
 from treeshelf.document.annotations import ImportedAnnotation
+from treeshelf.document.changes import surround
 from treeshelf.document.exclusions import build_exclusion_test
-from treeshelf.document.ids import new_id
+from treeshelf.document.ids import ROOT, new_id
 from treeshelf.document.replay import Replay
 from treeshelf.document.rows import TreeRows, index_notes, to_text_nodes
-from treeshelf.document.selections import TextNode, fold
+from treeshelf.document.selections import TextNode, fold, pages_around
 from treeshelf.storage import annotations, trees
 from treeshelf.storage.annotations import AnnotationRow
 from treeshelf.storage.database import Transaction
@@ -22,28 +25,86 @@ PDF_ORIGIN = "pdf"
 _MIN_SIMILARITY = 70  # per cent. With less, a key has passed to another highlight.
 
 
+class Extent(NamedTuple):
+    """The nodes whose rows an edit may change, and the ids of the annotations that it may move."""
+
+    numbers: Set[int]
+    annotation_ids: Set[str]
+
+
+def widen(
+    tx: Transaction, doc_id: str, changed: Set[int], old: Replay, new: Replay
+) -> Extent | None:
+    """Add to the `changed` nodes those around each annotation that they bear on.
+
+    Returns None if lost words may have come back, since that is judged by the whole text.
+    """
+    if not (rows := annotations.list_in_document(tx, doc_id)):
+        return Extent(changed, set())
+    was, now = old.draft.nodes.edited, new.draft.nodes
+    nodes = (now[index] for index in now.indexes_of(changed))
+    written = [n for n in nodes if was.get(n.number) != now.edited.get(n.number)]
+    text = "".join(fold(node.text) for node in written)
+    was_hidden, is_hidden = (
+        cache(partial(build_exclusion_test, each.draft, each.live_times)) for each in (old, new)
+    )
+    numbers, ids = set[int](), set[str]()
+    for row in rows:
+        anchor = row.anchor
+        own = {anchor.node, *(piece.node for piece in anchor.pieces)}
+        is_near = not own.isdisjoint(changed)
+        if pending := anchor.pending:
+            pages = pages_around(pending.page, pending.quote) if pending.page else None
+            if is_near or any(not pages or (n.first_page or pages[0]) in pages for n in written):
+                return None
+        elif (
+            is_near or ROOT in own or (row.note and was_hidden()(row.note) != is_hidden()(row.note))
+        ):
+            numbers |= own
+            ids.add(row.id)
+        elif any(p.fingerprint is not None and fold(p.text) in text for p in anchor.pieces):
+            return None
+    around = (
+        surround(draft, ((at, at + 1) for at, _ in map(draft.trace, numbers)))
+        for draft in (old.draft, new.draft)
+    )
+    return Extent(set(changed).union(*around), ids)
+
+
 def carry(
     tx: Transaction,
     doc_id: str,
     tree: TreeRows,
     replayed: Replay,
     in_file: Sequence[ImportedAnnotation],
+    extent: Extent | None,
 ) -> TreeRows:
-    """Move the annotations to a tree that is about to be stored, and index their notes with it."""
+    """Move the annotations to a tree that is about to be stored, and index their notes with it.
+
+    With an `extent`, the tree has only the rows of that.
+    """
     if not ((before := annotations.list_in_document(tx, doc_id)) or in_file):
         return tree
-    nodes = to_text_nodes(tree)
-    mover = AnchorMover(lambda: trees.load_text_nodes(tx, doc_id), nodes, replayed.draft)
-    rows = [_with_anchor(row, mover.move(row.anchor)) for row in before]
+    nodes, numbers = to_text_nodes(tree), list(extent.numbers) if extent else None
+    load_old = partial(trees.load_text_nodes, tx, doc_id, numbers=numbers)
+    mover = AnchorMover(load_old, nodes, replayed.draft)
+    rows = [
+        row
+        if extent and row.id not in extent.annotation_ids
+        else _with_anchor(row, mover.move(row.anchor))
+        for row in before
+    ]
     rows = merge(doc_id, rows, nodes, PDF_ORIGIN, in_file)
     save_changed(tx, before, rows)
+    if not (noted := [(row.anchor.ranges, row.note) for row in rows if row.note]):
+        return tree
     repeats_excluded = build_exclusion_test(replayed.draft, replayed.live_times)
     notes = [
-        ([node for node, _, _ in row.anchor.ranges], row.note)
-        for row in rows
-        if row.note and not repeats_excluded(row.note)
+        ([node for node, _, _ in ranges], note)
+        for ranges, note in noted
+        if not repeats_excluded(note)
     ]
-    return index_notes(tree, notes)
+    return index_notes(tree, replayed.draft, notes)
 
 
 def save_changed(

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from treeshelf.config import Limits
 from treeshelf.document.ids import ROOT, node_id
 from treeshelf.document.nodes import ParsedEdition
-from treeshelf.document.replay import replay
+from treeshelf.document.replay import Replay, Replayer, replay, rewrites_log
+from treeshelf.document.rows import build_rows
 from treeshelf.document.steps import Edit
 from treeshelf.editing import conflicts, publisher
 from treeshelf.editing.operations import EditBuilder, Outcome
@@ -29,6 +30,7 @@ class _EditableDocument:
     document: DocumentRow
     edition: ParsedEdition
     edits: list[Edit]
+    is_outdated: bool  # The first release stored its edition and its rows.
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,10 @@ class Editor:
         with self.store.write() as tx:
             loaded = _load(tx, owner, doc_id, revision)
             document, done = loaded.document, [edit for edit in loaded.edits if not edit.undone]
-            replayed = replay(loaded.edition, done)
-            builder = EditBuilder(doc_id, replayed, document.next_node, self.limits)
+            replayer = Replayer(loaded.edition, done)
+            before = replayer.result()
+            scratch = Replay(before.draft.copy(), before.conflicts, before.live_times)
+            builder = EditBuilder(doc_id, scratch, document.next_node, self.limits)
             node, label = operation(builder)
             if not builder.steps:
                 return Change(doc_id, document.revision, node_id(doc_id, node), "Nothing changed")
@@ -59,7 +63,7 @@ class Editor:
             steps, by_model = tuple(builder.steps), author not in (None, owner)
             edit = Edit(len(done) + 1, author or owner, label, steps, now, by_model=by_model)
             revisions.append_edit(tx, doc_id, edit)
-            prepared = publisher.prepare(loaded.edition, [*done, edit])
+            prepared = _prepare(tx, loaded, edit, before, replayer.result(edit))
             number = publisher.publish(
                 tx, document, prepared, urgent=True, next_node=builder.next_node
             )
@@ -82,12 +86,12 @@ class Editor:
             if not documents.get(tx, owner, doc_id).conflict_count:
                 return []
             loaded = _load(tx, owner, doc_id, None)
-        replayed = replay(loaded.edition, loaded.edits)
-        return [conflicts.describe(doc_id, replayed.draft, each) for each in replayed.conflicts]
+            replayed = replay(loaded.edition, loaded.edits)
+            return [conflicts.describe(doc_id, replayed.draft, c) for c in replayed.conflicts]
 
     def find_successor(self, tx: Transaction, document: DocumentRow, node: int) -> int | None:
         """The node that replaced one which is no longer in the tree, or None if it is gone."""
-        if (draft := revisions.load_draft(tx, document.id)) is None:
+        if (draft := revisions.open_draft(tx, document.id)) is None:
             return None
         index = draft.find(node)
         return draft.number(index) if index is not None and draft.nodes[index].text else None
@@ -100,12 +104,27 @@ class Editor:
             index = sum(not edit.undone for edit in edits) - undo
             if not 0 <= index < len(edits):
                 raise InvalidRequestError(f"There is nothing to {verb} in this document.")
-            edit = edits[index] = replace(edits[index], undone=undo)
+            edit, replayer = (
+                replace(edits[index], undone=False),
+                Replayer(loaded.edition, edits[:index]),
+            )
             revisions.set_undone(tx, doc_id, edit.number, undo)
-            prepared = publisher.prepare(loaded.edition, edits)
+            undone, done = replayer.result(), replayer.result(edit)
+            prepared = _prepare(tx, loaded, edit, *((done, undone) if undo else (undone, done)))
             number = publisher.publish(tx, loaded.document, prepared, urgent=True)
         node = getattr(edit.steps[-1], "node", ROOT)
         return Change(doc_id, number, node_id(doc_id, node), f"{verb.title()}: {edit.label}")
+
+
+def _prepare(
+    tx: Transaction, loaded: _EditableDocument, edit: Edit, old: Replay, new: Replay
+) -> publisher.Revision:
+    doc_id = loaded.document.id
+    if loaded.is_outdated:
+        revisions.save_edition(tx, doc_id, revisions.pack_edition(loaded.edition))
+    elif not rewrites_log(edit) and (revision := publisher.prepare_part(tx, doc_id, old, new)):
+        return revision
+    return publisher.Revision(build_rows(new.draft), new)
 
 
 def _load(tx: Transaction, owner: str, doc_id: str, revision: int | None) -> _EditableDocument:
@@ -115,7 +134,8 @@ def _load(tx: Transaction, owner: str, doc_id: str, revision: int | None) -> _Ed
             f"{document.title!r} has changed: it is at revision {document.revision}, and the "
             f"request was made on {revision}. Read it again, then repeat the edit."
         )
-    if (edition := revisions.load_edition(tx, doc_id)) is None:
+    edition, is_outdated = revisions.open_edition(tx, doc_id)
+    if edition is None:
         reason = document.error or "Its import has not finished. Try again when it is ready."
         raise InvalidRequestError(f"{document.filename!r} has no text to edit. {reason}")
-    return _EditableDocument(document, edition, revisions.load_edits(tx, doc_id))
+    return _EditableDocument(document, edition, revisions.load_edits(tx, doc_id), is_outdated)

@@ -25,7 +25,7 @@ _FETCHED_COLUMNS = ("source_hash", "source_stamp", "incoming_hash", "size")
 class FirstEdition:
     document: DocumentRow
     revision: publisher.Revision
-    packed: bytes
+    packed: revisions.PackedEdition
     word_count: int
     pages: Sequence[Page]
     facts: dict[str, Any]

@@ -9,13 +9,15 @@ from rapidfuzz import fuzz
 from treeshelf.config import Limits
 from treeshelf.document import steps
 from treeshelf.document.ids import ROOT, node_id
+from treeshelf.document.long_tables import find_rows_around
 from treeshelf.document.nodes import Node
 from treeshelf.document.replay import Replay
 from treeshelf.document.step_handlers import apply_step
 from treeshelf.document.steps import Dismiss, Step
-from treeshelf.document.tables import build_cells, find_table, replace_cell
+from treeshelf.document.tables import Line, build_cells, find_table, replace_cell
 from treeshelf.document.text import collapse_spaces, has_same_words, shorten, to_storable
 from treeshelf.errors import InvalidRequestError, LimitError, NotFoundError, StaleRevisionError
+from treeshelf.types import Cell
 
 Outcome = tuple[int, str]
 """What an operation returns: the node to report to the caller, and a label for the history."""
@@ -222,11 +224,11 @@ def add_note(builder: EditBuilder, node: int, text: str) -> Outcome:
 
 def set_cell(builder: EditBuilder, table_id: str, row: int, column: int, text: str) -> Outcome:
     """Change one cell, by correcting each passage that shows it."""
-    rows = find_table(table_id, builder.draft.nodes).rows
-    for cell in build_cells(rows):
-        if 0 <= row - cell.row < cell.row_span and 0 <= column - cell.column < cell.column_span:
-            break
-    else:
+    first, rows = find_rows_around(builder.draft, table_id, row)
+    if not (cell := _find_cell(rows, row - first, column)):  # Other rows may have more columns.
+        rows = find_table(table_id, builder.draft.nodes).rows
+        cell = _find_cell(rows, row, column)
+    if not cell:
         raise InvalidRequestError(
             f"The table has no cell in row {row} and column {column}. Both count from 0."
         )
@@ -238,6 +240,13 @@ def set_cell(builder: EditBuilder, table_id: str, row: int, column: int, text: s
     for node, corrected in texts.items():
         _correct(builder, builder.index_of(node), corrected)
     return rows[cell.row].node.number, f"Corrected the cell “{shorten(cell.text, 48)}”"
+
+
+def _find_cell(rows: Sequence[Line], row: int, column: int) -> Cell | None:
+    for cell in build_cells(rows):
+        if 0 <= row - cell.row < cell.row_span and 0 <= column - cell.column < cell.column_span:
+            return cell
+    return None
 
 
 def _section_index(builder: EditBuilder, node: int) -> int:
@@ -257,11 +266,11 @@ def correct_page(builder: EditBuilder, page: int, text: str) -> Outcome:
 
     Text that has no passage to go into, as on a blank page, becomes a note.
     """
-    shown = [node for node in builder.draft.nodes if node.text and not node.withheld]
-    has_pages = any(node.first_page for node in shown)
-    on_page = [node for node in shown if not has_pages or node.first_page == page]
-    earlier = [node.number for node in shown if (node.first_page or page) < page]
-    anchor = earlier[-1] if earlier else ROOT
+    nodes, pages = builder.draft.nodes, builder.draft.list_pages()
+    shown = list(filter(pages.__contains__, nodes.numbers))
+    has_pages = any(pages.values())
+    on_page = [nodes.get(number) for number in shown if not has_pages or pages[number] == page]
+    anchor = next((number for number in reversed(shown) if 0 < pages[number] < page), ROOT)
     assigned, unassigned = _assign_paragraphs(on_page, _paragraphs(builder.clean_text(text)))
     for node in (None, *on_page):
         if node is not None:

@@ -1,13 +1,16 @@
 """The one place where a document's current tree is written."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from functools import partial
+from operator import add, sub
 from typing import Any
 
 from treeshelf.document.annotations import ImportedAnnotation
+from treeshelf.document.changes import find_changed, list_placed
 from treeshelf.document.nodes import ParsedEdition
 from treeshelf.document.replay import Replay, replay
-from treeshelf.document.rows import TreeRows, build_rows
+from treeshelf.document.rows import RowCounts, TreeRows, build_rows, rebuild_rows
 from treeshelf.document.steps import Edit
 from treeshelf.editing import annotations
 from treeshelf.storage import documents, settings, tasks, trees, vectors
@@ -17,12 +20,12 @@ from treeshelf.storage.documents import DocumentRow
 
 @dataclass(frozen=True, slots=True)
 class Revision:
-    """A document's next tree, computed but not yet stored."""
+    """A document's next tree, computed but not yet stored. With an `extent`, it is a part."""
 
     rows: TreeRows
-    conflict_count: int
     replayed: Replay
-    in_file: Sequence[ImportedAnnotation]
+    in_file: Sequence[ImportedAnnotation] = ()
+    extent: annotations.Extent | None = None
 
 
 def prepare(
@@ -33,7 +36,24 @@ def prepare(
     `in_file` has the highlights and comments that a newly read file holds.
     """
     replayed = replay(edition, edits)
-    return Revision(build_rows(replayed.draft), len(replayed.conflicts), replayed, in_file)
+    return Revision(build_rows(replayed.draft), replayed, in_file)
+
+
+def prepare_part(tx: Transaction, doc_id: str, old: Replay, new: Replay) -> Revision | None:
+    """Build only the rows that may differ from the stored ones, which are those of `old`.
+
+    Both must be results of one `Replayer`. Returns None if it takes the whole tree.
+    """
+    if (changed := find_changed(old.draft, new.draft)) is None:
+        return None
+    if (extent := annotations.widen(tx, doc_id, changed, old, new)) is None:
+        return None
+    placed = list_placed(old.draft, new.draft)
+    stored = partial(trees.load_positions, tx, doc_id), partial(trees.load_roles, tx, doc_id)
+    if (rows := rebuild_rows(new.draft, extent.numbers, placed, *stored)) is None:
+        return None
+    numbers = {*extent.numbers, *(section.node for section in rows.sections)}
+    return Revision(rows, new, extent=extent._replace(numbers=numbers))
 
 
 def publish(
@@ -45,13 +65,15 @@ def publish(
     **columns: Any,
 ) -> int:
     """Store the tree and queue the vectors that it lacks. Returns the new revision number."""
-    rows = annotations.carry(tx, document.id, revision.rows, revision.replayed, revision.in_file)
-    trees.save(tx, document.id, rows)
-    model = settings.load(tx).embedding_model
-    embedded = (
-        vectors.count_embedded_or_excluded(tx, document.id, model) if document.revision else 0
-    )
-    tree_columns = _describe_tree(document, rows, revision, embedded, model)
+    doc_id, extent, model = document.id, revision.extent, settings.load(tx).embedding_model
+    rows = annotations.carry(tx, doc_id, revision.rows, revision.replayed, revision.in_file, extent)
+    if extent:
+        counts, embedded = _save_part(tx, document, rows, extent.numbers, model)
+    else:
+        trees.save(tx, doc_id, rows)
+        counts = rows.counts
+        embedded = vectors.count_embedded_or_excluded(tx, doc_id, model) if document.revision else 0
+    tree_columns = _describe_tree(document, revision, counts, embedded, model)
     documents.change(tx, document.id, **tree_columns, **columns)
     if document.options.embed and not tree_columns["embedded_model"]:
         tasks.queue_vectors(tx, [document.id], urgent=urgent)
@@ -65,7 +87,7 @@ def publish_first(
     trees.add(tx, {document.id: revision.rows for document, revision, _ in new})
     model = settings.load(tx).embedding_model
     changes = {
-        document.id: _describe_tree(document, revision.rows, revision, 0, model) | columns
+        document.id: _describe_tree(document, revision, revision.rows.counts, 0, model) | columns
         for document, revision, columns in new
     }
     documents.change_all(tx, changes)
@@ -79,20 +101,32 @@ def republish(tx: Transaction, document: DocumentRow, revision: Revision) -> Non
     documents.change(tx, document.id, revision=document.revision, updated_at=document.updated_at)
 
 
+def _save_part(
+    tx: Transaction, document: DocumentRow, rows: TreeRows, numbers: Set[int], model: str
+) -> tuple[RowCounts, int]:
+    """Returns the whole tree's counts, and how many passages need no more vectors."""
+    count_embedded = partial(vectors.count_embedded_or_excluded, tx, document.id, model)
+    old, embedded = trees.count_rows(tx, document.id, numbers), count_embedded(numbers)
+    trees.save(tx, document.id, rows, numbers)
+    whole = document.section_count, document.chunk_count, document.edited_count
+    counts = RowCounts._make(map(add, map(sub, whole, old), rows.counts))
+    embedded = document.embedded_count - embedded + count_embedded(numbers)
+    # The stored count may be another model's, so it cannot show that this one has finished.
+    is_unsure = document.embedded_model or embedded >= counts.passages
+    return counts, count_embedded() if is_unsure and document.embedded_model != model else embedded
+
+
 def _describe_tree(
-    document: DocumentRow, rows: TreeRows, revision: Revision, embedded: int, model: str
+    document: DocumentRow, revision: Revision, counts: RowCounts, embedded: int, model: str
 ) -> dict[str, Any]:
     """The columns of a document's row that follow from its next tree."""
-    edited = sum(section.edited for section in rows.sections) + sum(
-        row.is_note or row.excluded or row.source_text is not None for row in rows.passages
-    )
     return {
-        "title": rows.title,
+        "title": revision.rows.title,
         "revision": document.revision + 1,
-        "section_count": len(rows.sections),
-        "chunk_count": len(rows.passages),
-        "edited_count": edited,
-        "conflict_count": revision.conflict_count,
+        "section_count": counts.sections,
+        "chunk_count": counts.passages,
+        "edited_count": counts.edited,
+        "conflict_count": len(revision.replayed.conflicts),
         "embedded_count": embedded,
-        "embedded_model": model if embedded == len(rows.passages) else None,
+        "embedded_model": model if embedded == counts.passages else None,
     }

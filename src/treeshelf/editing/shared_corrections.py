@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
@@ -15,6 +14,7 @@ from msgspec import Struct, field, structs
 from treeshelf.config import Limits
 from treeshelf.document import fingerprints, steps
 from treeshelf.document.draft import DraftTree
+from treeshelf.document.exclusions import list_times
 from treeshelf.document.fingerprints import has_fingerprint, hash_words, is_hash
 from treeshelf.document.ids import ROOT
 from treeshelf.document.merge import merge
@@ -146,7 +146,7 @@ def list_corrections(
     described, kept = list(_describe_edits(path, draft)), []
     for correction in known:
         with suppress(InvalidRequestError):
-            kept += [] if is_needed(_copy(draft), correction) else [correction]
+            kept += [] if is_needed(draft.copy(), correction) else [correction]
     shared = replay(draft.edition, []).draft
     try:
         listed = [each for each in (*kept, *described) if is_needed(shared, each) or each in kept]
@@ -215,12 +215,6 @@ def _find_range(text: str, exclusion: Correction) -> tuple[int, int]:
     return start, end
 
 
-def _copy(draft: DraftTree) -> DraftTree:
-    other = copy(draft)
-    other.nodes = list(draft.nodes)
-    return other
-
-
 def _describe_edits(path: str, draft: DraftTree) -> Iterator[Correction]:
     """Yield a document's summaries, keywords, exclusions, titles, corrections and notes.
 
@@ -230,7 +224,7 @@ def _describe_edits(path: str, draft: DraftTree) -> Iterator[Correction]:
     if draft.title != draft.edition.title:
         yield Correction(path, title=draft.title)
     section, passage = tree.sections[ROOT], None
-    for node, excluded_at in zip(draft.nodes, draft.exclusion_times(), strict=True):
+    for node, excluded_at in zip(draft.nodes, list_times(draft), strict=True):
         if (own := tree.section_of(node)) is not None:
             section, passage = own, None if node.level else node
         place = (path, section.titles, section.occurrence)

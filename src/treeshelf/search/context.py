@@ -7,6 +7,7 @@ from treeshelf.bibliography.names import author_year
 from treeshelf.document.markdown import prompt_text
 from treeshelf.document.paths import breadcrumb
 from treeshelf.document.text import WORD, collapse_spaces, count_tokens, sentence_starts
+from treeshelf.storage.trees import StoredPassage
 from treeshelf.types import Context, Hit, Hits
 
 _ELLIPSIS = " …"
@@ -14,16 +15,16 @@ _ELLIPSIS = " …"
 
 class _PlacedHit(NamedTuple):
     hit: Hit
-    position: int  # This is its place in its document's reading order.
+    row: StoredPassage
 
 
 def build_context(
-    hits: Hits, positions: Sequence[int], summaries: Mapping[str, str] | None, max_tokens: int
+    hits: Hits, rows: Sequence[StoredPassage], summaries: Mapping[str, str] | None, max_tokens: int
 ) -> Context:
     """`summaries` is by section id. With `None`, the sources name no sections at all."""
     taken: list[_PlacedHit] = []
     text, truncated = "", False
-    for placed in map(_PlacedHit, hits, positions):
+    for placed in map(_PlacedHit, hits, rows):
         longer = _render([*taken, placed], summaries)
         if count_tokens(longer) <= max_tokens:
             text = longer
@@ -57,12 +58,14 @@ def _group_neighbours(taken: Sequence[_PlacedHit]) -> list[list[Hit]]:
     """Group adjacent passages in reading order. A group ranks where its best hit does."""
     runs: list[list[int]] = []
     last = None
-    for rank in sorted(range(len(taken)), key=lambda n: (taken[n].hit.doc_id, taken[n].position)):
-        hit, position = taken[rank]
-        if last != (hit.doc_id, position - 1):
+    for rank in sorted(
+        range(len(taken)), key=lambda n: (taken[n].hit.doc_id, taken[n].row.position)
+    ):
+        row = taken[rank].row
+        if last != (row.doc_id, row.previous):
             runs.append([])
         runs[-1].append(rank)
-        last = hit.doc_id, position
+        last = row.doc_id, row.node
     return [[taken[rank].hit for rank in run] for run in sorted(runs, key=min)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import itemgetter
 
+from treeshelf.document.ids import ROOT
 from treeshelf.document.languages import ENGLISH, OTHER_LANGUAGE
 from treeshelf.document.text import count_tokens
 from treeshelf.errors import ModelError
@@ -86,14 +87,15 @@ def score_in_context(candidates: Sequence[Candidate]) -> None:
             else "vector"
         )
         signals["match"] = apply_model(model, signals)
-    by_place = {(c.row.doc_id, c.row.position): c.signals["match"] for c in candidates}
+    by_place = {(c.row.doc_id, c.row.node): c.signals["match"] for c in candidates}
+    by_previous = {(c.row.doc_id, c.row.previous): c.signals["match"] for c in candidates}
     ascending = sorted(by_place.items(), key=itemgetter(1))
     best_in_document = {doc_id: match for (doc_id, _), match in ascending}
     best = max(best_in_document.values())
     for candidate in candidates:
-        doc_id, position = candidate.row.doc_id, candidate.row.position
-        # A heading has a position too, so neighbours are always in the same section.
-        nearby = max(by_place.get((doc_id, position + step), -math.inf) for step in (-1, 0, 1))
+        doc_id, node, previous = candidate.row.doc_id, candidate.row.node, candidate.row.previous
+        before = by_place.get((doc_id, previous or ROOT), -math.inf)
+        nearby = max(before, by_place[doc_id, node], by_previous.get((doc_id, node), -math.inf))
         candidate.signals["document_gap"] = best - best_in_document[doc_id]
         candidate.signals["neighbour_gap"] = best - nearby
         candidate.signals["context"] = apply_model("context", candidate.signals)

@@ -70,13 +70,13 @@ class Searcher:
         if max_tokens < 1:
             raise InvalidRequestError(f"max_tokens is {max_tokens}. Give 1 or more.")
         outcome = self.run(owner, request)
-        hits, positions = outcome.hits, [candidate.row.position for candidate in outcome.ranked]
+        hits, rows = outcome.hits, [candidate.row for candidate in outcome.ranked]
         summaries = None
         if include_ancestors:
             section_ids = {hit.section_id for hit in hits if hit.section_id}
             with self._store.read() as tx:
                 summaries = {s: trees.load_summary(tx, *split_node_id(s)) for s in section_ids}
-        context = build_context(hits, positions, summaries, max_tokens)
+        context = build_context(hits, rows, summaries, max_tokens)
         self.recorder.add(owner, request.query, Hits(context.hits, hits.mode), via)
         return context
 

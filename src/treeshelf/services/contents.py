@@ -1,5 +1,7 @@
 """What is in a document: its sections, passages and pages."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from treeshelf.config import Limits
@@ -9,6 +11,7 @@ from treeshelf.editing.editor import Editor
 from treeshelf.errors import InvalidRequestError, NotFoundError
 from treeshelf.search import Searcher, SearchRequest
 from treeshelf.storage import documents, trees
+from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.store import Store
 from treeshelf.storage.trees import AncestorLoader, find_sections_by_title
@@ -32,15 +35,28 @@ class ContentService:
     def nodes(
         self, owner: str, parent_id: str, page: int | None = None, *, direct: bool = False
     ) -> list[Section | Passage]:
-        doc_id, node = split_node_id(parent_id)
+        doc_id = split_node_id(parent_id)[0]
         with self.store.read() as tx:
-            document = documents.get(tx, owner, doc_id)
-            if (span := trees.find_span(tx, doc_id, node, direct=direct)) is None:
-                raise NotFoundError(f"No section has the id {parent_id!r}. Read the outline again.")
-            if page is not None:
-                check_page(document, page)
-                page = page if trees.load_pages(tx, doc_id, page) else None
+            span, page = _locate(tx, owner, parent_id, page, direct=direct)
             return trees.load_in_reading_order(tx, doc_id, page=page, within=span)
+
+    @contextmanager
+    def stream(
+        self,
+        owner: str,
+        parent_id: str,
+        start_id: str | None,
+        page: int | None,
+        pages: range | None,
+    ) -> Iterator[Iterator[Section | Passage]]:
+        """The nodes that are not excluded, from `start_id` on. They are read as they are taken."""
+        doc_id = split_node_id(parent_id)[0]
+        with self.store.read() as tx:
+            (start, end), page = _locate(tx, owner, parent_id, page)
+            if start_id:
+                node = split_node_id(start_id)[1]
+                start = max(start, trees.load_positions(tx, doc_id, [node]).get(node, end))
+            yield trees.stream_included(tx, doc_id, (start, end), page, pages)
 
     def text(self, owner: str, parent_id: str, page: int | None) -> str:
         nodes = self.nodes(owner, parent_id, page)
@@ -105,6 +121,19 @@ class ContentService:
                         Match(hit.chunk_id, hit.doc_id, "passage", excerpt, hit.page_num, above)
                     )
         return matches
+
+
+def _locate(
+    tx: Transaction, owner: str, parent_id: str, page: int | None, *, direct: bool = False
+) -> tuple[tuple[int, int], int | None]:
+    """A node's span of positions, and `page` unless the document is not divided into pages."""
+    doc_id, node = split_node_id(parent_id)
+    document = documents.get(tx, owner, doc_id)
+    if (span := trees.find_span(tx, doc_id, node, direct=direct)) is None:
+        raise NotFoundError(f"No section has the id {parent_id!r}. Read the outline again.")
+    if page is not None:
+        check_page(document, page)
+    return span, page if page and trees.load_pages(tx, doc_id, page) else None
 
 
 def check_page(document: DocumentRow, page: int) -> None:

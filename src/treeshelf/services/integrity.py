@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from treeshelf.document.replay import replay
 from treeshelf.editing import publisher
 from treeshelf.errors import UnreadableError
 from treeshelf.storage import database, documents, revisions, tasks, trees
@@ -88,10 +89,8 @@ def _document_faults(
         yield f"{name}: {error}", None
         return
     if edition:
-        rows = publisher.prepare(edition, revisions.load_edits(tx, row.id)).rows
-        expected = {s.position: s.title for s in rows.sections}
-        expected |= {p.position: p.text for p in rows.passages}
-        if trees.load_texts(tx, row.id) != expected:
+        nodes = replay(edition, revisions.load_edits(tx, row.id)).draft.nodes
+        if trees.load_texts(tx, row.id) != [node.text for node in nodes if node.text]:
             yield f"The tree of {name} is not what its edits make of it.", _publish_again
 
 

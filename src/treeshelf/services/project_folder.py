@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from treeshelf.document.exclusions import list_times
 from treeshelf.document.source_code import SOURCE_FORMAT
 from treeshelf.document.text import to_storable
 from treeshelf.errors import InvalidRequestError
@@ -151,7 +152,7 @@ class ProjectFolder:
         has_headings = row.doc_format != SOURCE_FORMAT  # Those of source are no lines of their own.
         altered = [
             node
-            for node, excluded_at in zip(draft.nodes, draft.exclusion_times(), strict=True)
+            for node, excluded_at in zip(draft.nodes, list_times(draft), strict=True)
             if excluded_at or node.withheld or node.source_text is not None
             if has_headings or not node.level
         ]

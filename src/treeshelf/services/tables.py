@@ -49,12 +49,12 @@ class TableService:
         doc_id, node, ordinal = split_item_id(figure_id, "figure")
         with self.store.read() as tx:
             document = documents.get(tx, owner, doc_id)
-            passage = trees.find_passage(tx, doc_id, node)
-        if passage:
-            marks = pictured_marks(passage.marks)
-        else:  # A heading may hold a figure too, and its row has no marks.
-            nodes = self._load_nodes(owner, doc_id)
-            marks = [m for n in nodes if n.number == node for m in pictured_marks(n.marks)]
+            if passage := trees.find_passage(tx, doc_id, node):
+                marks = pictured_marks(passage.marks)
+            else:  # A heading may hold a figure too, and its row has no marks.
+                draft = revisions.open_draft(tx, doc_id)
+                found = [draft.nodes[n] for n in draft.nodes.indexes_of([node])] if draft else []
+                marks = [mark for each in found if each.text for mark in pictured_marks(each.marks)]
         if ordinal >= len(marks):
             raise NotFoundError(f"No figure has the id {figure_id!r}. List the figures again.")
         if not ((mark := marks[ordinal]).target or mark.location):

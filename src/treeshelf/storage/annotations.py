@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import and_, delete, insert, select, update
+from sqlalchemy import and_, delete, func, insert, select, update
 
 from treeshelf.document.anchors import Anchor
 from treeshelf.document.annotations import ImportedAnnotation
 from treeshelf.document.text import to_storable
 from treeshelf.errors import NotFoundError
 from treeshelf.storage.database import Transaction, as_dicts, batches
-from treeshelf.storage.schema import annotations, documents, pages, passages
+from treeshelf.storage.schema import annotations, documents, pages, passages, sections
 from treeshelf.storage.trees import AncestorLoader
 from treeshelf.types import Color, Location
 
@@ -59,10 +59,14 @@ def list_owned(
             *documents.c["title", "doc_format", "library_path"],
             *passages.c["path", "page_label"],
             pages.c.label,
+            func.coalesce(passages.c.position, sections.c.position, 0).label("position"),
         )
         .join_from(annotations, documents)
         .outerjoin(
             passages, and_(passages.c.document_id == documents.c.id, passages.c.node == _NODE)
+        )
+        .outerjoin(
+            sections, and_(sections.c.document_id == documents.c.id, sections.c.node == _NODE)
         )
         .outerjoin(pages, and_(pages.c.document_id == documents.c.id, pages.c.page_num == _PAGE))
         .where(documents.c.owner == owner, documents.c.trashed_at.is_(None), ~column.removed)
@@ -71,16 +75,16 @@ def list_owned(
         query = query.where(column.document_id == doc_id)
     if annotation_id is not None:
         query = query.where(column.id == to_storable(annotation_id))
-    listed, sections = [], AncestorLoader(tx)
+    listed, ancestors = [], AncestorLoader(tx)
     for each in as_dicts(tx.execute(query)):
         row = msgspec.convert(each, AnnotationRow)
         anchor = row.anchor
         start = anchor.ranges[0][1] if anchor.ranges else 0
-        order = (each["library_path"], row.document_id, not anchor.ranges, anchor.position, start)
+        order = (each["library_path"], row.document_id, not anchor.ranges, each["position"], start)
         label = each["label"] or (each["page_label"] if anchor.ranges else None)
         path = each["path"] or [
             each["title"],
-            *(section.title for section in sections.load_path(row.document_id, anchor.node)),
+            *(section.title for section in ancestors.load_path(row.document_id, anchor.node)),
         ]
         entry = ListedAnnotation(row, each["title"], each["doc_format"], path, label)
         listed.append(((*order, row.created_at), entry))

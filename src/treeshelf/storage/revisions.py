@@ -1,45 +1,111 @@
 """A document's current edition as it was parsed, and the log of edits that is replayed over it."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import delete, insert, select, update
+from msgspec.structs import replace
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from treeshelf.document.draft import DraftTree
-from treeshelf.document.nodes import ParsedEdition
+from treeshelf.document.edition_index import with_index
+from treeshelf.document.nodes import Node, ParsedEdition
 from treeshelf.document.replay import replay
 from treeshelf.document.steps import Edit, Step
 from treeshelf.errors import UnreadableError
 from treeshelf.storage.database import Transaction, insert_rows
-from treeshelf.storage.schema import documents, editions, edits
+from treeshelf.storage.schema import documents, edition_segments, editions, edits
+
+T = TypeVar("T")
+
+_SEGMENT_NODES = 32
+_decode_node = msgspec.msgpack.Decoder(Node).decode
+_SEGMENT = select(edition_segments.c.data).where(
+    edition_segments.c.document_id == bindparam("doc_id"),
+    edition_segments.c.number == bindparam("number"),
+)
+
+
+class PackedEdition(NamedTuple):
+    """`data` has the edition. If that is long, its nodes are in `segments` instead."""
+
+    data: bytes
+    segments: list[bytes]
+
+
+class _StoredNodes(Sequence[Node]):
+    """A long edition's nodes, each of which is read and decoded when it is first asked for."""
+
+    def __init__(self, tx: Transaction, doc_id: str, length: int) -> None:
+        self._tx, self._doc_id, self._length = tx, doc_id, length
+        self._segments: dict[int, list[msgspec.Raw]] = {}
+        self._nodes: dict[int, Node] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: Any) -> Any:
+        if (node := self._nodes.get(index)) is None:
+            number, offset = divmod(range(self._length)[index], _SEGMENT_NODES)
+            if number not in self._segments:
+                data = self._tx.scalar(_SEGMENT, {"doc_id": self._doc_id, "number": number})
+                self._segments[number] = _unpack(data, list[msgspec.Raw])
+            node = self._nodes[index] = _decode_node(self._segments[number][offset])
+        return node
 
 
 def load_edition(tx: Transaction, doc_id: str) -> ParsedEdition | None:
-    data = tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
-    if data is None:
-        return None
-    try:
-        return msgspec.msgpack.decode(zlib.decompress(data), type=ParsedEdition)
-    except (zlib.error, msgspec.DecodeError) as error:
-        raise UnreadableError(
-            "The library's parse of this document is damaged. Restore a backup, or export the "
-            "document, erase it and add it again."
-        ) from error
+    edition = _load_head(tx, doc_id)
+    if edition is None or len(edition.nodes) == len(edition.index.numbers):
+        return edition
+    if edition.nodes:  # The first release stored no index.
+        return with_index(edition)
+    column = edition_segments.c
+    query = select(column.data).where(column.document_id == doc_id).order_by(column.number)
+    segments = tx.scalars(query).all()
+    nodes = tuple(node for data in segments for node in _unpack(data, list[Node]))
+    if len(nodes) != len(edition.index.numbers):
+        raise _damage_error()
+    return replace(edition, nodes=nodes)
 
 
-def pack_edition(edition: ParsedEdition) -> bytes:
+def open_edition(tx: Transaction, doc_id: str) -> tuple[ParsedEdition | None, bool]:
+    """Like `load_edition`, but nodes are read as they are used, so `tx` must stay open.
+
+    It also tells whether the first release stored it.
+    """
+    edition = _load_head(tx, doc_id)
+    if edition is None or len(edition.nodes) == len(edition.index.numbers):
+        return edition, False
+    if edition.nodes:
+        return with_index(edition), True
+    return replace(edition, nodes=_StoredNodes(tx, doc_id, len(edition.index.numbers))), False
+
+
+def pack_edition(edition: ParsedEdition) -> PackedEdition:
     """This is apart from `save_edition`, so that it can run before the write lock is taken."""
-    return zlib.compress(msgspec.msgpack.encode(edition), level=1)
+    if len(nodes := edition.nodes) <= _SEGMENT_NODES:
+        return PackedEdition(_pack(edition), [])
+    segments = (nodes[n : n + _SEGMENT_NODES] for n in range(0, len(nodes), _SEGMENT_NODES))
+    return PackedEdition(_pack(replace(edition, nodes=())), list(map(_pack, segments)))
 
 
-def save_edition(tx: Transaction, doc_id: str, packed: bytes) -> None:
-    tx.execute(delete(editions).where(editions.c.document_id == doc_id))
+def save_edition(tx: Transaction, doc_id: str, packed: PackedEdition) -> None:
+    for table in (editions, edition_segments):
+        tx.execute(delete(table).where(table.c.document_id == doc_id))
     add_editions(tx, {doc_id: packed})
 
 
-def add_editions(tx: Transaction, packed: Mapping[str, bytes]) -> None:
-    insert_rows(tx, editions, [{"document_id": key, "data": data} for key, data in packed.items()])
+def add_editions(tx: Transaction, packed: Mapping[str, PackedEdition]) -> None:
+    heads = [{"document_id": doc_id, "data": each.data} for doc_id, each in packed.items()]
+    segments = [
+        {"document_id": doc_id, "number": number, "data": data}
+        for doc_id, each in packed.items()
+        for number, data in enumerate(each.segments)
+    ]
+    insert_rows(tx, editions, heads)
+    insert_rows(tx, edition_segments, segments)
 
 
 def load_edits(tx: Transaction, doc_id: str) -> list[Edit]:
@@ -71,6 +137,12 @@ def load_draft(tx: Transaction, doc_id: str) -> DraftTree | None:
     return replay(edition, load_edits(tx, doc_id)).draft if edition else None
 
 
+def open_draft(tx: Transaction, doc_id: str) -> DraftTree | None:
+    """Like `load_draft`, but nodes are read as they are used, so `tx` must stay open."""
+    edition, _ = open_edition(tx, doc_id)
+    return replay(edition, load_edits(tx, doc_id)).draft if edition else None
+
+
 def append_edit(tx: Transaction, doc_id: str, edit: Edit) -> None:
     """A new edit takes the place of the undone ones, which can then no longer be redone."""
     tx.execute(delete(edits).where(edits.c.document_id == doc_id, edits.c.undone))
@@ -83,3 +155,26 @@ def append_edit(tx: Transaction, doc_id: str, edit: Edit) -> None:
 def set_undone(tx: Transaction, doc_id: str, number: int, undone: bool) -> None:
     one = (edits.c.document_id == doc_id, edits.c.number == number)
     tx.execute(update(edits).where(*one).values(undone=undone))
+
+
+def _load_head(tx: Transaction, doc_id: str) -> ParsedEdition | None:
+    data = tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
+    return None if data is None else _unpack(data, ParsedEdition)
+
+
+def _pack(value: object) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(value), level=1)
+
+
+def _unpack(data: bytes | None, kind: type[T]) -> T:
+    try:
+        return msgspec.msgpack.decode(zlib.decompress(data or b""), type=kind)
+    except (zlib.error, msgspec.DecodeError) as error:
+        raise _damage_error() from error
+
+
+def _damage_error() -> UnreadableError:
+    return UnreadableError(
+        "The library's parse of this document is damaged. Restore a backup, or export the "
+        "document, erase it and add it again."
+    )

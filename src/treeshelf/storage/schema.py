@@ -176,6 +176,15 @@ editions = Table(
     _required("data", LargeBinary),
 )
 
+# The nodes of a long edition, a few to a row, so that an edit reads only those that it needs.
+edition_segments = Table(
+    "edition_segments",
+    metadata,
+    _document_key(primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _required("data", LargeBinary),
+)
+
 # Every edition of a document. If `base_id` is set, the file `stored_hash` is a delta against that
 # newer edition's original, and `text` may be a delta against its text.
 edition_history = Table(
@@ -254,6 +263,7 @@ sections = Table(
     _required("edited", Boolean),
     _required("excluded", Boolean),
     _required("summary_by_user", Boolean, server_default="0"),
+    Index(None, "document_id", "position"),
 )
 
 # The columns down to `excluded` never change, and ids are never reused, so an index can catch up
@@ -278,8 +288,12 @@ passages = Table(
     _required("is_note", Boolean),  # The user added it.
     Column("source_text", Text),
     Column("role", Text, nullable=False, server_default="body"),
+    Column("previous", Integer),  # This is the node of the passage right before it in its section.
+    Column("last_page", Integer),  # It is NULL if it is not known.
     UniqueConstraint("document_id", "node"),
     Index(None, "document_id", "digest"),
+    # With the last four, passages are chosen by role or page without reading their text.
+    Index("ix_passages_order", "document_id", "position", "node", "role", "page_num", "last_page"),
     sqlite_autoincrement=True,
 )
 

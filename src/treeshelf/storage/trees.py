@@ -1,13 +1,16 @@
 """A document's current sections, passages and pages. Callers check the owner first."""
 
-from collections.abc import Mapping, Sequence
-from operator import attrgetter
+import heapq
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import (
     ColumnElement,
     Row,
+    Table,
     bindparam,
     delete,
     false,
@@ -20,7 +23,7 @@ from sqlalchemy import (
 
 from treeshelf.document.ids import ROOT, node_id
 from treeshelf.document.markdown import render_passage
-from treeshelf.document.rows import PassageRow, SectionRow, TreeRows, is_printed
+from treeshelf.document.rows import PassageRow, RowCounts, SectionRow, TreeRows, is_printed
 from treeshelf.document.selections import TextNode
 from treeshelf.document.tables import TableHeader
 from treeshelf.storage.database import Transaction, as_dicts, batches, insert_rows
@@ -39,17 +42,22 @@ from treeshelf.types import (
 )
 
 _MAX_POSITION = 2**31 - 1
+_READ_ROWS = 32
+_WRITTEN_ROWS = 1_000
 # If one of these changes, the passage gets a new row, so that the indexes notice.
 _INDEXED_COLUMNS = ("node", "section", "digest", "excluded")
 _MUTABLE_COLUMNS = (
     "position",
+    "previous",
     "page_num",
+    "last_page",
     "page_label",
     "layout",
     "is_note",
     "source_text",
     "role",
 )
+_mutable_values = itemgetter(*_MUTABLE_COLUMNS)
 _LAYOUT_FIELDS = ("locations", "parts", "marks", "table_header")
 
 _PackedLocation = tuple[
@@ -98,6 +106,7 @@ class StoredPassage(NamedTuple):
     text: str
     excluded: bool
     position: int
+    previous: int | None
     page_num: int | None
     page_label: str | None
     layout: bytes
@@ -136,21 +145,20 @@ class StoredPassage(NamedTuple):
 PASSAGE_COLUMNS = passages.c[("id", "document_id", *StoredPassage._fields[2:])]
 
 
-def load_outline(tx: Transaction, doc_id: str) -> list[Section]:
-    children: dict[int, list[Section]] = {ROOT: []}
-    for row in _load_section_rows(tx, doc_id):
+def load_outline(
+    tx: Transaction, doc_id: str, within: tuple[int, int] = (0, _MAX_POSITION)
+) -> list[Section]:
+    top: list[Section] = []
+    children: dict[int, list[Section]] = {}
+    for row in _load_section_rows(tx, doc_id, _is_within(sections, within)):
         children[row.node] = []
-        children[row.parent].append(_build_section(row, children[row.node]))
-    return children[ROOT]
+        children.get(row.parent, top).append(_build_section(row, children[row.node]))
+    return top
 
 
 def find_section(tx: Transaction, doc_id: str, node: int) -> Section | None:
-    wanted, pending = node_id(doc_id, node), load_outline(tx, doc_id)
-    while pending:
-        if (found := pending.pop()).id == wanted:
-            return found
-        pending += found.children
-    return None
+    span = None if node == ROOT else find_span(tx, doc_id, node)
+    return load_outline(tx, doc_id, span)[0] if span else None
 
 
 def find_span(
@@ -178,15 +186,54 @@ def find_next_passage(tx: Transaction, doc_id: str, node: int) -> Passage | None
     is_own = passages.c.document_id == doc_id, passages.c.node == node
     if (position := tx.scalar(select(passages.c.position).where(*is_own))) is None:
         return None
-    rows = _load_passage_rows(tx, doc_id, passages.c.position == position + 1)
-    return rows[0].to_public() if rows else None
+    rows = _load_passage_rows(tx, doc_id, passages.c.position > position, limit=1)
+    return rows[0].to_public() if rows and rows[0].previous == node else None
 
 
-def load_texts(tx: Transaction, doc_id: str) -> dict[int, str]:
-    """Return each heading's title and each passage's text, by position."""
+def load_texts(tx: Transaction, doc_id: str) -> list[str]:
+    """Return each heading's title and each passage's text, in reading order."""
     titles = select(sections.c.position, sections.c.title).where(sections.c.document_id == doc_id)
     texts = select(passages.c.position, passages.c.text).where(passages.c.document_id == doc_id)
-    return dict(map(tuple, tx.execute(titles.union_all(texts))))
+    return [text for _, text in sorted(tx.execute(titles.union_all(texts)))]
+
+
+def load_positions(tx: Transaction, doc_id: str, numbers: Collection[int]) -> dict[int, int]:
+    queries = (
+        select(table.c.node, table.c.position).where(part)
+        for table in (sections, passages)
+        for part in select_nodes(table, doc_id, numbers)
+    )
+    return {node: position for query in queries for node, position in tx.execute(query)}
+
+
+def load_roles(tx: Transaction, doc_id: str) -> dict[int, PassageRole]:
+    """Return the role of each passage that is not of the body."""
+    wanted = passages.c.document_id == doc_id, passages.c.role != "body"
+    return dict(map(tuple, tx.execute(select(passages.c.node, passages.c.role).where(*wanted))))
+
+
+def count_rows(tx: Transaction, doc_id: str, numbers: Collection[int]) -> RowCounts:
+    """Count the stored rows of some nodes."""
+    is_edited = passages.c.is_note | passages.c.excluded | passages.c.source_text.is_not(None)
+    headings, texts = (
+        [
+            flag
+            for part in select_nodes(table, doc_id, numbers)
+            for flag in tx.scalars(select(edited).where(part))
+        ]
+        for table, edited in ((sections, sections.c.edited), (passages, is_edited))
+    )
+    return RowCounts(len(headings), len(texts), sum(headings) + sum(texts))
+
+
+def select_nodes(
+    table: Table, doc_id: str, numbers: Collection[int] | None
+) -> list[ColumnElement[bool]]:
+    """Return conditions, one for each statement, that choose some of a document's nodes or all."""
+    is_own = table.c.document_id == doc_id
+    if numbers is None:
+        return [is_own]
+    return [is_own & table.c.node.in_(batch) for batch in batches(list(numbers))]
 
 
 def load_text_nodes(
@@ -201,11 +248,10 @@ def load_text_nodes(
     kinds = (sections, sections.c.title, false()), (passages, passages.c.text, passages.c.is_note)
     for table, text, is_note in kinds:
         query = select(table.c.node, table.c.position, text, table.c.layout, is_note)
-        if numbers is not None:
-            query = query.where(table.c.node.in_(numbers))
         if pages is not None:
             query = query.where(table.c.page_num.between(pages[0], pages[-1]))
-        for *columns, packed, added in tx.execute(query.where(table.c.document_id == doc_id)):
+        results = (tx.execute(query.where(part)) for part in select_nodes(table, doc_id, numbers))
+        for *columns, packed, added in chain.from_iterable(results):
             layout = _unpack_layout(packed)
             printed = table is sections or is_printed(added, layout.part_starts[0][0])
             nodes.append(TextNode._make([*columns, layout.locations, printed]))
@@ -230,17 +276,37 @@ def load_in_reading_order(
     within: tuple[int, int] = (0, _MAX_POSITION),
 ) -> list[Section | Passage]:
     """Return headings, without their children, and passages. A page has those that start on it."""
-    first, last = within[0], within[1] - 1
-    headings: list[ColumnElement[bool]] = [sections.c.position.between(first, last)]
-    texts: list[ColumnElement[bool]] = [passages.c.position.between(first, last)]
-    if page is not None:
-        headings.append(sections.c.page_num == page)
-        texts.append(passages.c.page_num == page)
-    nodes: dict[int, Section | Passage] = {
-        row.position: _build_section(row, []) for row in _load_section_rows(tx, doc_id, *headings)
-    }
-    nodes.update((row.position, row.to_public()) for row in _load_passage_rows(tx, doc_id, *texts))
-    return [nodes[position] for position in sorted(nodes)]
+    headings = _load_section_rows(tx, doc_id, *_choose(sections, within, page))
+    texts = _load_passage_rows(tx, doc_id, *_choose(passages, within, page))
+    return list(_interleave(headings, texts))
+
+
+def stream_included(
+    tx: Transaction, doc_id: str, within: tuple[int, int], page: int | None, pages: range | None
+) -> Iterator[Section | Passage]:
+    """Like `load_in_reading_order`, without what is excluded, and a few rows at a time.
+
+    `pages` keeps the nodes that stand on any of them.
+    """
+
+    def stream(table: Table, load: Callable[..., Sequence[Any]]) -> Iterator[Any]:
+        start, conditions = within[0], [~table.c.excluded]
+        if pages:
+            first = func.coalesce(table.c.page_num, 1)
+            last = passages.c.last_page if table is passages else first
+            conditions.append(last.is_(None) | ((first <= pages[-1]) & (last >= pages[0])))
+        while True:
+            chosen = _choose(table, (start, within[1]), page)
+            yield from (rows := load(tx, doc_id, *chosen, *conditions, limit=_READ_ROWS))
+            if len(rows) < _READ_ROWS:
+                return
+            start = rows[-1].position + 1
+
+    headings, texts = stream(sections, _load_section_rows), stream(passages, _load_passage_rows)
+    for node in _interleave(headings, texts):
+        later = (at.page for at in node.locations) if isinstance(node, Passage) else ()
+        if not pages or any(each and each in pages for each in (node.page_num or 1, *later)):
+            yield node
 
 
 def find_sections_by_title(
@@ -280,10 +346,12 @@ class AncestorLoader:
         return self._paths.get((doc_id, node), [])
 
 
-def save(tx: Transaction, doc_id: str, rows: TreeRows) -> None:
-    """Write a document's tree, touching only the rows that differ."""
-    _write_sections(tx, doc_id, [_to_columns(doc_id, row) for row in rows.sections])
-    _write_passages(tx, doc_id, [_to_columns(doc_id, row) for row in rows.passages])
+def save(
+    tx: Transaction, doc_id: str, rows: TreeRows, numbers: Collection[int] | None = None
+) -> None:
+    """Write a document's tree, or that of some of its nodes, touching only the rows that differ."""
+    _write_sections(tx, doc_id, rows.sections, numbers)
+    _write_passages(tx, doc_id, rows.passages, numbers)
 
 
 def add(tx: Transaction, by_id: Mapping[str, TreeRows]) -> None:
@@ -341,18 +409,35 @@ def add_pages(tx: Transaction, by_id: Mapping[str, Sequence[Page]]) -> None:
     insert_rows(tx, pages, rows)
 
 
+def _is_within(table: Table, span: tuple[int, int]) -> ColumnElement[bool]:
+    return table.c.position.between(span[0], span[1] - 1)
+
+
+def _choose(table: Table, span: tuple[int, int], page: int | None) -> list[ColumnElement[bool]]:
+    return [_is_within(table, span), *([] if page is None else [table.c.page_num == page])]
+
+
 def _load_section_rows(
-    tx: Transaction, doc_id: str, *conditions: ColumnElement[bool]
+    tx: Transaction, doc_id: str, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> Sequence[Row[Any]]:
     query = select(sections).where(sections.c.document_id == doc_id, *conditions)
-    return tx.execute(query.order_by(sections.c.position)).all()
+    return tx.execute(query.order_by(sections.c.position).limit(limit)).all()
 
 
 def _load_passage_rows(
-    tx: Transaction, doc_id: str, *conditions: ColumnElement[bool]
+    tx: Transaction, doc_id: str, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[StoredPassage]:
     query = select(*PASSAGE_COLUMNS).where(passages.c.document_id == doc_id, *conditions)
-    return list(map(StoredPassage._make, tx.execute(query).all()))
+    rows = tx.execute(query.order_by(passages.c.position).limit(limit))
+    return list(map(StoredPassage._make, rows.all()))
+
+
+def _interleave(
+    headings: Iterable[Row[Any]], texts: Iterable[StoredPassage]
+) -> Iterator[Section | Passage]:
+    rows: Iterable[Any] = heapq.merge(headings, texts, key=attrgetter("position"))
+    for row in rows:
+        yield row.to_public() if isinstance(row, StoredPassage) else _build_section(row, [])
 
 
 def _build_section(row: Row[Any], children: list[Section]) -> Section:
@@ -381,42 +466,53 @@ def _to_columns(doc_id: str, row: SectionRow | PassageRow) -> dict[str, Any]:
     return values
 
 
-def _write_sections(tx: Transaction, doc_id: str, wanted: Sequence[dict[str, Any]]) -> None:
-    is_own = sections.c.document_id == doc_id
-    stale = {row.node: row._asdict() for row in tx.execute(select(sections).where(is_own))}
-    new = []
-    for values in wanted:
-        if stale.get(values["node"]) == values:
-            del stale[values["node"]]
-        else:
-            new.append(values)
-    for batch in batches(list(stale)):
-        tx.execute(delete(sections).where(is_own, sections.c.node.in_(batch)))
-    if new:
-        tx.execute(insert(sections), new)
+def _write_sections(
+    tx: Transaction, doc_id: str, rows: Sequence[SectionRow], numbers: Collection[int] | None
+) -> None:
+    new, stale = {row.node: row for row in rows}, []
+    for part in select_nodes(sections, doc_id, numbers):
+        for stored in tx.execute(select(sections).where(part)):
+            if (row := new.get(stored.node)) and stored._asdict() == _to_columns(doc_id, row):
+                del new[row.node]
+            else:
+                stale.append(stored.node)
+    for part in select_nodes(sections, doc_id, stale):
+        tx.execute(delete(sections).where(part))
+    for batch in _in_batches(doc_id, new.values()):
+        tx.execute(insert(sections), batch)
 
 
-def _write_passages(tx: Transaction, doc_id: str, wanted: Sequence[dict[str, Any]]) -> None:
-    columns = [passages.c[name] for name in ("id", *_INDEXED_COLUMNS, *_MUTABLE_COLUMNS)]
-    split = 1 + len(_INDEXED_COLUMNS)
-    stale = {
-        tuple(row[1:split]): (row.id, tuple(row[split:]))
-        for row in tx.execute(select(*columns).where(passages.c.document_id == doc_id))
-    }
-    new, moved = [], []
-    for values in wanted:
-        kept = stale.pop(tuple(values[name] for name in _INDEXED_COLUMNS), None)
-        if kept is None:
-            new.append(values)
-        elif kept[1] != tuple(values[name] for name in _MUTABLE_COLUMNS):
-            moved.append({"row_id": kept[0]} | {name: values[name] for name in _MUTABLE_COLUMNS})
-    for batch in batches([row_id for row_id, _ in stale.values()]):
-        tx.execute(delete(passages).where(passages.c.id.in_(batch)))
-        tx.execute(insert(removed_passages), [{"passage_id": row_id} for row_id in batch])
-    if moved:
-        tx.execute(update(passages).where(passages.c.id == bindparam("row_id")), moved)
-    if new:
-        tx.execute(insert(passages), new)
+def _write_passages(
+    tx: Transaction, doc_id: str, rows: Sequence[PassageRow], numbers: Collection[int] | None
+) -> None:
+    """Rows are packed and compared one by one, so that a long tree is not held twice."""
+    query = select(*passages.c[("id", *_INDEXED_COLUMNS, *_MUTABLE_COLUMNS)])
+    split, indexed = 1 + len(_INDEXED_COLUMNS), attrgetter(*_INDEXED_COLUMNS)
+    new, stale, moved = {row.node: row for row in rows}, [], {}
+    for part in select_nodes(passages, doc_id, numbers):
+        for stored in tx.execute(query.where(part)):
+            if not (row := new.get(stored.node)) or stored[1:split] != indexed(row):
+                stale.append(stored.id)
+            elif stored[split:] != _mutable_values(_to_columns(doc_id, new.pop(row.node))):
+                moved[stored.id] = row
+    for ids in batches(stale):
+        tx.execute(delete(passages).where(passages.c.id.in_(ids)))
+        tx.execute(insert(removed_passages), [{"passage_id": row_id} for row_id in ids])
+    row_ids = iter(moved)
+    for batch in _in_batches(doc_id, moved.values()):
+        changes = [
+            {"row_id": next(row_ids)} | {n: row[n] for n in _MUTABLE_COLUMNS} for row in batch
+        ]
+        tx.execute(update(passages).where(passages.c.id == bindparam("row_id")), changes)
+    for batch in _in_batches(doc_id, new.values()):
+        tx.execute(insert(passages), batch)
+
+
+def _in_batches(
+    doc_id: str, rows: Iterable[SectionRow | PassageRow]
+) -> Iterator[list[dict[str, Any]]]:
+    columns = (_to_columns(doc_id, row) for row in rows)
+    return iter(lambda: list(islice(columns, _WRITTEN_ROWS)), [])
 
 
 def _pack_layout(

@@ -1,6 +1,6 @@
 """The stored vectors of passages, each under the name of the model that made it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, exists, func, select
@@ -9,7 +9,7 @@ from treeshelf.document.ids import node_id
 from treeshelf.storage.database import Database, RowLookup, Transaction, insert_into
 from treeshelf.storage.schema import documents, passages, tasks, vectors
 from treeshelf.storage.tasks import Stage
-from treeshelf.storage.trees import PASSAGE_COLUMNS, StoredPassage
+from treeshelf.storage.trees import PASSAGE_COLUMNS, StoredPassage, select_nodes
 
 VECTORS_OF_PASSAGE = (vectors.c.document_id == passages.c.document_id) & (
     vectors.c.digest == passages.c.digest
@@ -44,10 +44,13 @@ def list_unembedded(
     return list(map(UnembeddedPassage._make, rows))
 
 
-def count_embedded_or_excluded(tx: Transaction, doc_id: str, model: str) -> int:
+def count_embedded_or_excluded(
+    tx: Transaction, doc_id: str, model: str, numbers: Collection[int] | None = None
+) -> int:
     """An excluded passage counts too, since it needs no vector."""
     is_done = exists().where(VECTORS_OF_PASSAGE, vectors.c.model == model) | passages.c.excluded
-    return tx.scalar(select(func.count()).where(passages.c.document_id == doc_id, is_done)) or 0
+    parts = select_nodes(passages, doc_id, numbers)
+    return sum(tx.scalar(select(func.count()).where(part, is_done)) or 0 for part in parts)
 
 
 def load_packed(tx: Transaction, doc_id: str, model: str) -> dict[str, bytes]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
 from treeshelf.document.source_code import SOURCE_FORMAT
@@ -65,6 +66,17 @@ class FileText:
     @property
     def is_edited(self) -> bool:
         return self._altered is not None
+
+    @cached_property
+    def all_pieces(self) -> list[Piece]:
+        return self.pieces()
+
+    def on_lines(self, first: int, last: int) -> list[Piece]:
+        if self._is_verbatim and self._altered is None:
+            return self._own_lines(first, last)
+        return [
+            p for p in self.all_pieces if p.lines and p.lines[0] <= last and first <= p.lines[1]
+        ]
 
     def pieces(self, start: int = 0, end: int | None = None) -> list[Piece]:
         """The text of a run of nodes, or of the whole file."""

@@ -42,13 +42,14 @@ def read(
     elif page is not None:
         pieces = _select_page(text, page, row.page_count)
     else:
-        pieces = text.pieces() if lines is None else _select_lines(text, lines)
+        pieces = text.all_pieces if lines is None else _select_lines(text, lines)
     revision, _, start_text = (cursor or f"{row.revision}.0").partition(".")
     if revision != str(row.revision) or not re.fullmatch(r"[0-9]{1,9}", start_text):
         raise InvalidRequestError(
             f"{path} has changed, or the cursor is not its own. Leave it out."
         )
-    shown = take_within_budget(pieces[int(start_text) :], lambda p: p.tokens, RESULT_PAGE_TOKENS)
+    rest = map(pieces.__getitem__, range(int(start_text), len(pieces)))
+    shown = take_within_budget(rest, lambda p: p.tokens, RESULT_PAGE_TOKENS)
     notices = view.notices()
     if text.is_edited:
         notices.append("This file has exclusions or corrections, so some lines may be left out.")
@@ -58,8 +59,7 @@ def read(
 
 
 def _select_lines(text: FileText, lines: str) -> list[Piece]:
-    pieces = text.pieces()
-    count = text.line_count or max((piece.lines[1] for piece in pieces if piece.lines), default=0)
+    count = text.line_count or max((p.lines[1] for p in text.all_pieces if p.lines), default=0)
     if not count:
         raise InvalidRequestError(
             f"{text.path} has no lines. Give `section` or `page`, or neither."
@@ -69,13 +69,13 @@ def _select_lines(text: FileText, lines: str) -> list[Piece]:
     last = first if not found or found[2] is None else int(found[2] or count)
     if not 1 <= first <= min(last, count):
         raise InvalidRequestError(f'`lines` must be like "10-80", within 1 to {count}.')
-    return [p for p in pieces if p.lines and p.lines[0] <= last and first <= p.lines[1]]
+    return text.on_lines(first, last)
 
 
 def _select_page(text: FileText, page: int, page_count: int) -> list[Piece]:
     if not 1 <= page <= page_count:
         raise InvalidRequestError(f"{text.path} has no page {page}. Give 1 to {page_count}.")
-    return [piece for piece in text.pieces() if (piece.page or 1) == page]
+    return [piece for piece in text.all_pieces if (piece.page or 1) == page]
 
 
 def _walk(text: FileText) -> Iterator[tuple[int, Section, list[str]]]:

@@ -15,6 +15,7 @@ from treeshelf.errors import InvalidRequestError, NotFoundError, StaleRevisionEr
 from treeshelf.services.access import Caller
 from treeshelf.services.container import Services
 from treeshelf.services.project_folder import ProjectFiles
+from treeshelf.storage.documents import DocumentRow
 from treeshelf.types import SkippedFile
 
 _MAX_PROBLEMS = 2
@@ -32,6 +33,8 @@ class Project:
         self.services = services
         self.folder = services.sources.open_project(owner, folder)
         self.corrections = services.corrections.open(self.folder)
+        # The file that was opened last is kept, since a long one is read in many requests.
+        self.last_opened: tuple[DocumentRow, FileText] | None = None
 
 
 class ProjectView:
@@ -58,8 +61,11 @@ class ProjectView:
         self.wait_for([path])
         if path in self.files.pending:
             raise InvalidRequestError(f"{path} is still being imported. Try again shortly.")
-        if path in self.files.ready:
-            return self.text(path)
+        if row := self.files.ready.get(path):
+            last = self._project.last_opened
+            if not last or _version(last[0]) != _version(row):
+                last = self._project.last_opened = row, self.text(path)
+            return last[1]
         if any(is_within(each, path) for each in self.paths):
             raise InvalidRequestError(f"{path or '.'} is a folder. Call browse to list its files.")
         raise self.unknown_path_error(path, self.paths)
@@ -102,6 +108,10 @@ class ProjectView:
             raise StaleRevisionError(f"{path} has just changed. Try again.")
         language = language_of_source(file_name(path), lines[0] if lines else "")
         return FileText(path, row.doc_format, nodes, lines, altered, language)
+
+
+def _version(row: DocumentRow) -> object:
+    return row.id, row.source_uri, row.source_stamp, row.revision
 
 
 def count_skipped(skipped: Iterable[SkippedFile]) -> str:

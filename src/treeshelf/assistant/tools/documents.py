@@ -19,7 +19,7 @@ from treeshelf.bibliography.names import author_year
 from treeshelf.document.ids import split_node_id
 from treeshelf.document.text import shorten
 from treeshelf.errors import InvalidRequestError, NotFoundError, SourceError
-from treeshelf.types import Change, DocumentEntry, IfExists, Passage, Section
+from treeshelf.types import Change, DocumentEntry, IfExists, Passage
 
 # A summary or keywords that a person wrote may be of any length.
 _MAX_SUMMARY_CHARS = 300
@@ -72,7 +72,7 @@ def library_get_chunk(ctx: ToolContext, arguments: ChunkArguments) -> NodeText:
         text, cursor = paginate_text([node], arguments.cursor, mark_pages=False)
     else:
         node_id, path, label, section_id = node.id, [title, node.title], None, node.id
-        text, cursor = paginate_text(ctx.view.contents(node.id), arguments.cursor)
+        text, cursor = ctx.view.read(node.id, arguments.cursor)
     path = [shorten(name, 80) for name in [path[0], *path[1:][-5:]]]
     metadata = NodeMetadata(path, label, section_id, node.edited, superseded)
     return NodeText(
@@ -182,30 +182,20 @@ def get_source_content(ctx: ToolContext, arguments: ContentArguments) -> SourceC
     node_id = arguments.section_id or document.id
     if split_node_id(node_id)[0] != document.id:
         raise NotFoundError(f"{node_id} is not a section of {document.id}. See its outline.")
-    nodes = view.contents(node_id)
-    if arguments.pages is not None:
-        first, last = _parse_page_range(str(arguments.pages), document.page_count)
-        nodes = [
-            node for node in nodes if any(first <= page <= last for page in _page_numbers(node))
-        ]
-    return SourceContent(
-        document.id, shorten_name(document.title), *paginate_text(nodes, arguments.cursor)
-    )
+    wanted = arguments.pages
+    pages = None if wanted is None else _parse_page_range(str(wanted), document.page_count)
+    content = view.read(node_id, arguments.cursor, pages=pages)
+    return SourceContent(document.id, shorten_name(document.title), *content)
 
 
-def _parse_page_range(text: str, page_count: int) -> tuple[int, int]:
+def _parse_page_range(text: str, page_count: int) -> range:
     first, _, last = (part.strip() for part in text.replace("–", "-").partition("-"))
     numeric = (first + last).isdecimal() and first and len(first + last) < 18
     if not numeric or not 1 <= int(first) <= min(int(last or first), page_count):
         raise InvalidRequestError(
             f'`pages` must be like "7" or "7-12", within this document\'s 1 to {page_count}.'
         )
-    return int(first), int(last or first)
-
-
-def _page_numbers(node: Section | Passage) -> list[int]:
-    later = [at.page for at in node.locations if at.page] if isinstance(node, Passage) else []
-    return [node.page_num or 1, *later]
+    return range(int(first), min(int(last or first), page_count) + 1)
 
 
 class OutlineArguments(BaseModel):

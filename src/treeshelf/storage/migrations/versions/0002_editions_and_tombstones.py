@@ -25,6 +25,8 @@ def upgrade() -> None:
     _add_applied_corrections()
     _add_annotations()
     op.add_column("passages", sa.Column("role", sa.Text(), nullable=False, server_default="body"))
+    _add_reading_order()
+    _add_edition_segments()
     unread_lines = sa.Column("unread_lines", sa.Integer(), nullable=False, server_default="0")
     op.add_column("pages", unread_lines)
     op.add_column(
@@ -49,6 +51,34 @@ def _extend_documents() -> None:
         "UPDATE documents SET error_code = "
         "CASE WHEN error LIKE '%(--password).' THEN 'locked' ELSE 'error' END, "
         "error = replace(error, ' (--password).', '.') WHERE error IS NOT NULL"
+    )
+
+
+def _add_reading_order() -> None:
+    for name in ("previous", "last_page"):
+        op.add_column("passages", sa.Column(name, sa.Integer()))
+    columns = ["document_id", "position", "node", "role", "page_num", "last_page"]
+    op.create_index("ix_passages_order", "passages", columns)
+    op.create_index("ix_sections_document_id_position", "sections", ["document_id", "position"])
+    op.execute(
+        "UPDATE passages SET previous = (SELECT earlier.node FROM passages AS earlier WHERE "
+        "earlier.document_id = passages.document_id AND earlier.position = passages.position - 1)"
+    )
+
+
+def _add_edition_segments() -> None:
+    op.create_table(
+        "edition_segments",
+        sa.Column("document_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("document_id", "number", name="pk_edition_segments"),
+        sa.ForeignKeyConstraint(
+            ["document_id"],
+            ["documents.id"],
+            name="fk_edition_segments_document_id",
+            ondelete="CASCADE",
+        ),
     )
 
 
