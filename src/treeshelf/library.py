@@ -606,7 +606,10 @@ class Library:
         `doc_ids`, `folder` and `section_id` each narrow the search. `rerank=False` leaves out the
         reranker. `via` names who asked in `retrievals()`; with `None` no usage is recorded.
         """
-        request = SearchRequest(query, mode, top_k, doc_ids, min_score, folder, section_id, rerank)
+        with_notes = self.caller.guest_id is None
+        request = SearchRequest(
+            query, mode, top_k, doc_ids, min_score, folder, section_id, rerank, with_notes
+        )
         return self.services.searcher.search(self.user_id, request, via)
 
     def context(

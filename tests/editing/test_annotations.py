@@ -4,9 +4,12 @@ import random
 from contextlib import suppress
 
 import pytest
+from support.providers import ProviderServer
 from support.trees import GUIDE, add_text, found, passage, section
 
 from treeshelf import InvalidRequestError, Library, NotFoundError
+from treeshelf.search.request import SearchRequest
+from treeshelf.services.access import Caller
 
 PHRASES = ["the oak gate", "a balance beam", "the lower paddle"]
 NAMES = ["Ash", "Birch", "Cedar", "Elder", "Fir", "Gorse", "Hazel", "Ivy", "Larch", "Maple", "Yew"]
@@ -61,12 +64,44 @@ def test_a_note_is_listed_found_changed_and_exported(library, guide, tmp_path):
     library.edit(gates.chunk_id, excluded=True)
     assert found(library, "elm") == []
     library.undo(guide)
-    library.update_annotation(plain.id, note="Balance beams are painted black with white ends.")
-    library.edit(passage(library, guide, "black").chunk_id, excluded=True)
-    assert found(library, "black") == []
-    plain = library.update_annotation(plain.id, note="")
     library.remove_annotation(noted.id)
     assert (library.annotations(), found(library, "elm")) == ([plain], [])
+
+
+def test_only_its_owner_finds_a_passage_by_a_note(library, source, monkeypatch):
+    with ProviderServer() as server:
+        server.use(monkeypatch)
+        with Library(library.location) as own:
+            own.configure(embed=True, embedding_model="openai:text-embedding-3-small")
+            guide = add_text(own, source).id
+            gates, agent = passage(own, guide, "Oak"), own.scoped
+            guest = own.as_user(own.user_id)
+            guest.caller = Caller(own.user_id, "token")
+
+            def ask_as_others():
+                queries = ("quokka", "quoka gates", '"red quokka"', "gates -quokka")
+                requests = [(query, mode) for query in queries for mode in ("text", "hybrid")]
+                return [
+                    (agent.search(SearchRequest(*each), None), guest.search(each[0], mode=each[1]))
+                    for each in requests
+                ]
+
+            before = ask_as_others()
+            server.calls.clear()
+            own.annotate(gates.chunk_id, "Oak", note="The red quokkas of Gatos")
+            own.annotate(section(own, guide, "Gates").id, "Gates", note="Ask the numbat")
+            assert ask_as_others() == before
+            own.edit(gates.chunk_id, text=f"{gates.text} They creak.")
+            sent = " ".join(text for call in server.calls for text in call.body["input"])
+            assert ("creak" in sent, "Gatos" in sent, "numbat" in sent) == (True, False, False)
+
+            for query in ("quokka", '"red quokkas"', "numbat", "Gatos", "wombat OR numbat"):
+                hit = own.search(query)[0]
+                assert hit.chunk_id == gates.chunk_id, query
+                assert "your note on it matches" in hit.reasons
+            for query in ('"quokkas red"', "quokka -red", "quokka -oak", "quokka type:pdf"):
+                assert found(own, query) == [], query
+            assert found(own, "quokka", section_id=section(own, guide, "Weirs").id) == []
 
 
 @pytest.mark.sqlite_only

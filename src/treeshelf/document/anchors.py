@@ -115,7 +115,7 @@ class AnchorMover:
     """Moves anchors from one tree to the next. The old nodes are loaded only if they are needed."""
 
     def __init__(
-        self, load_old: Callable[[], Sequence[TextNode]], new: Sequence[TextNode], draft: DraftTree
+        self, load_old: Callable[[], Iterable[TextNode]], new: Sequence[TextNode], draft: DraftTree
     ) -> None:
         self._load_old, self._nodes, self._draft = load_old, new, draft
         self._indexes = {node.number: index for index, node in enumerate(new)}
@@ -143,7 +143,10 @@ class AnchorMover:
 
     @cached_property
     def _old(self) -> FoldedText:
-        return FoldedText(self._load_old())
+        # An unchanged text is taken from the new node, so that it is in memory only once.
+        texts = {node.text: node.text for node in self._nodes}
+        old = (node._replace(text=texts.get(node.text, node.text)) for node in self._load_old())
+        return FoldedText(sorted(old, key=lambda node: node.position))
 
     @cached_property
     def _new(self) -> FoldedText:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from treeshelf.document.draft import DraftTree
 from treeshelf.document.exclusions import list_hidden
@@ -46,7 +46,7 @@ class PassageRow(Struct, frozen=True, gc=False):
     previous: int | None  # the passage right before it in its section
     section: int
     path: list[str]
-    lead: str  # indexed with the text but not shown: notes, a description, overlap, table header
+    lead: str  # indexed with the text but not shown: a description, overlap, table header
     text: str
     digest: str  # a hash of all that is embedded, so that a vector can be reused
     excluded: bool
@@ -214,24 +214,6 @@ def _assign_positions(
             return None
         positions.update(zip(run.indexes, count(low + gap, gap)))
     return positions
-
-
-def index_notes(
-    tree: TreeRows, draft: DraftTree, notes: Iterable[tuple[Sequence[int], str]]
-) -> TreeRows:
-    """Index each highlight's note, given with its nodes, with the passage in which it starts.
-
-    A note on a heading goes with the next passage. One on excluded text is not indexed.
-    """
-    hidden, passages = list_hidden(draft), {row.node: row for row in tree.passages}
-    for nodes, note in notes:
-        if nodes and hidden.isdisjoint(nodes):
-            later = filter(draft.is_passage, draft.shown_from(max(0, draft.trace(nodes[0])[0])))
-            if (row := passages.get(draft.number(next(later, -1)))) and not row.excluded:
-                lead = _join_lines(note, row.lead)
-                digest = _digest(row.path, lead, row.text)
-                passages[row.node] = structs.replace(row, lead=lead, digest=digest)
-    return structs.replace(tree, passages=list(passages.values()))
 
 
 def to_text_nodes(tree: TreeRows) -> list[TextNode]:

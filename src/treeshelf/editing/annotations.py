@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence, Set
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,10 +11,9 @@ from rapidfuzz import fuzz
 from treeshelf.document.anchors import Anchor, AnchorMover, create_imported_anchor
 from treeshelf.document.annotations import ImportedAnnotation
 from treeshelf.document.changes import surround
-from treeshelf.document.exclusions import build_exclusion_test
 from treeshelf.document.ids import ROOT, new_id
 from treeshelf.document.replay import Replay
-from treeshelf.document.rows import TreeRows, index_notes, to_text_nodes
+from treeshelf.document.rows import TreeRows, to_text_nodes
 from treeshelf.document.selections import TextNode, fold, pages_around
 from treeshelf.storage import annotations, trees
 from treeshelf.storage.annotations import AnnotationRow
@@ -45,9 +44,6 @@ def widen(
     nodes = (now[index] for index in now.indexes_of(changed))
     written = [n for n in nodes if was.get(n.number) != now.edited.get(n.number)]
     text = "".join(fold(node.text) for node in written)
-    was_hidden, is_hidden = (
-        cache(partial(build_exclusion_test, each.draft, each.live_times)) for each in (old, new)
-    )
     numbers, ids = set[int](), set[str]()
     for row in rows:
         anchor = row.anchor
@@ -57,9 +53,7 @@ def widen(
             pages = pages_around(pending.page, pending.quote) if pending.page else None
             if is_near or any(not pages or (n.first_page or pages[0]) in pages for n in written):
                 return None
-        elif (
-            is_near or ROOT in own or (row.note and was_hidden()(row.note) != is_hidden()(row.note))
-        ):
+        elif is_near or ROOT in own:
             numbers |= own
             ids.add(row.id)
         elif any(p.fingerprint is not None and fold(p.text) in text for p in anchor.pieces):
@@ -78,15 +72,15 @@ def carry(
     replayed: Replay,
     in_file: Sequence[ImportedAnnotation],
     extent: Extent | None,
-) -> TreeRows:
-    """Move the annotations to a tree that is about to be stored, and index their notes with it.
+) -> None:
+    """Move the annotations to a tree that is about to be stored.
 
     With an `extent`, the tree has only the rows of that.
     """
     if not ((before := annotations.list_in_document(tx, doc_id)) or in_file):
-        return tree
+        return
     nodes, numbers = to_text_nodes(tree), list(extent.numbers) if extent else None
-    load_old = partial(trees.load_text_nodes, tx, doc_id, numbers=numbers)
+    load_old = partial(trees.read_bare_nodes, tx, doc_id, numbers)
     mover = AnchorMover(load_old, nodes, replayed.draft)
     rows = [
         row
@@ -96,15 +90,6 @@ def carry(
     ]
     rows = merge(doc_id, rows, nodes, PDF_ORIGIN, in_file)
     save_changed(tx, before, rows)
-    if not (noted := [(row.anchor.ranges, row.note) for row in rows if row.note]):
-        return tree
-    repeats_excluded = build_exclusion_test(replayed.draft, replayed.live_times)
-    notes = [
-        ([node for node, _, _ in ranges], note)
-        for ranges, note in noted
-        if not repeats_excluded(note)
-    ]
-    return index_notes(tree, replayed.draft, notes)
 
 
 def save_changed(

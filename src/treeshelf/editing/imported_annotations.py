@@ -1,14 +1,11 @@
 """Following the highlights and notes that a catalogue holds on a document."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from treeshelf.document.annotations import ImportedAnnotation
-from treeshelf.editing import publisher
 from treeshelf.editing.annotations import merge, save_changed
-from treeshelf.storage import annotations, documents, revisions, trees
-from treeshelf.storage.annotations import AnnotationRow
+from treeshelf.storage import annotations, trees
 from treeshelf.storage.database import Transaction
-from treeshelf.storage.documents import DocumentRow
 
 
 def follow(
@@ -30,17 +27,5 @@ def follow(
         if row.origin == origin and (read := row.imported) and read not in held
         if row.removed or (row.note, row.color) == (read.note, read.color)
     }
-    save_changed(tx, before, rows := [row for row in rows if row.id not in gone])
+    save_changed(tx, before, [row for row in rows if row.id not in gone])
     annotations.erase(tx, list(gone))
-    if _notes(before) != _notes(rows) and (document := documents.find(tx, doc_id)):
-        index_notes(tx, document)
-
-
-def index_notes(tx: Transaction, document: DocumentRow) -> None:
-    if edition := revisions.load_edition(tx, document.id):
-        revision = publisher.prepare(edition, revisions.load_edits(tx, document.id))
-        publisher.republish(tx, document, revision)
-
-
-def _notes(rows: Iterable[AnnotationRow]) -> set[object]:
-    return {(row.anchor.ranges, row.note) for row in rows if row.note}

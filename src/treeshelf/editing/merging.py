@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from treeshelf.document.anchors import create_imported_anchor
 from treeshelf.document.ids import new_id
 from treeshelf.document.selections import Selection, fold
-from treeshelf.editing import facts, publisher
-from treeshelf.storage import annotations, documents, revisions, trees
+from treeshelf.editing import facts
+from treeshelf.storage import annotations, documents, trees
 from treeshelf.storage.annotations import AnnotationRow
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
@@ -21,12 +21,10 @@ def take_over(tx: Transaction, owner: str, doc_id: str, duplicate: DocumentRow) 
     if added := [tag for tag in duplicate.facts.get("tags", []) if tag not in tags]:
         values["tags"] = [*tags, *added]
     facts.set_by_user(tx, doc_id, values)
-    if _move_annotations(tx, kept, duplicate) and (edition := revisions.load_edition(tx, doc_id)):
-        revision = publisher.prepare(edition, revisions.load_edits(tx, doc_id))
-        publisher.republish(tx, documents.get(tx, owner, doc_id), revision)  # It indexes the notes.
+    _move_annotations(tx, kept, duplicate)
 
 
-def _move_annotations(tx: Transaction, kept: DocumentRow, duplicate: DocumentRow) -> bool:
+def _move_annotations(tx: Transaction, kept: DocumentRow, duplicate: DocumentRow) -> None:
     """They keep their ids. The duplicate gets copies, so that it can be restored whole."""
     rows = [row for row in annotations.list_in_document(tx, duplicate.id) if not row.removed]
     nodes = trees.load_text_nodes(tx, kept.id) if rows else []
@@ -43,7 +41,6 @@ def _move_annotations(tx: Transaction, kept: DocumentRow, duplicate: DocumentRow
         if _identity(moved) not in known:
             changed += moved, replace(row, id=new_id())
     annotations.save(tx, changed)
-    return bool(changed)
 
 
 def _identity(row: AnnotationRow) -> object:

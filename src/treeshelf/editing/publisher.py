@@ -66,7 +66,9 @@ def publish(
 ) -> int:
     """Store the tree and queue the vectors that it lacks. Returns the new revision number."""
     doc_id, extent, model = document.id, revision.extent, settings.load(tx).embedding_model
-    rows = annotations.carry(tx, doc_id, revision.rows, revision.replayed, revision.in_file, extent)
+    annotations.carry(
+        tx, doc_id, rows := revision.rows, revision.replayed, revision.in_file, extent
+    )
     if extent:
         counts, embedded = _save_part(tx, document, rows, extent.numbers, model)
     else:

@@ -24,6 +24,7 @@ class SearchRequest:
     folder: str | None = None
     section_id: str | None = None
     rerank: bool | None = None
+    with_notes: bool = False  # Only one who may read the owner's notes may find passages by them.
 
     def validate(self, limits: Limits) -> None:
         if self.mode not in get_args(SearchMode):

@@ -128,6 +128,7 @@ class Searcher:
         from treeshelf.search.candidates import CandidateLoader
         from treeshelf.search.hits import build_hits
         from treeshelf.search.listing import list_openings
+        from treeshelf.search.notes import add_noted
         from treeshelf.search.plan import build_plan
         from treeshelf.search.ranking import rank
         from treeshelf.search.retrieval import retrieve
@@ -146,6 +147,8 @@ class Searcher:
             plan.fall_back_to_keywords(str(error))
             loader = CandidateLoader(self._store, self._indexes, plan)
             ranked = rank(plan, retrieved := retrieve(plan, loader))
+        if request.with_notes:
+            ranked = add_noted(self._store, self._indexes, plan, ranked)
         ranked = loader.drop_deleted(ranked)
         hits = build_hits(plan, ranked)
         return SearchOutcome(hits, plan, ranked[: len(hits)], retrieved, loader.saw_deletion)

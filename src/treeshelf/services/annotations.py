@@ -30,7 +30,6 @@ from treeshelf.document.selections import (
 from treeshelf.document.text import has_same_words, to_storable
 from treeshelf.document.words import locate_spans
 from treeshelf.editing.annotations import PDF_ORIGIN
-from treeshelf.editing.imported_annotations import index_notes
 from treeshelf.errors import (
     InvalidRequestError,
     LimitError,
@@ -84,9 +83,6 @@ class AnnotationService:
                 updated_at=now,
             )
             annotations.save(tx, [row])
-            if row.note:
-                index_notes(tx, document)
-        self.importer.embed_changes(doc_id)
         return self._load(owner, lambda tx: [annotations.get(tx, owner, row.id)])[0]
 
     def update(
@@ -101,9 +97,6 @@ class AnnotationService:
                 updated_at=time.time(),
             )
             annotations.save(tx, [row])
-            if row.note != before.note:
-                index_notes(tx, documents.get(tx, owner, row.document_id))
-        self.importer.embed_changes(row.document_id)
         return self._load(owner, lambda tx: [annotations.get(tx, owner, row.id)])[0]
 
     def remove(self, owner: str, annotation_id: str) -> None:
@@ -113,9 +106,6 @@ class AnnotationService:
                 annotations.save(tx, [structs.replace(row, removed=True, note=None)])
             else:
                 annotations.erase(tx, [row.id])
-            if row.note:
-                index_notes(tx, documents.get(tx, owner, row.document_id))
-        self.importer.embed_changes(row.document_id)
 
     def search(self, owner: str, doc_id: str | None, query: str | None) -> list[Annotation]:
         words = list(filter(None, map(fold, (query or "").split())))

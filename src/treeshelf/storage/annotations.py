@@ -1,6 +1,6 @@
 """The rows of highlights and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -17,6 +17,11 @@ from treeshelf.types import Color, Location
 
 _NODE = annotations.c.anchor["node"].as_integer()
 _PAGE = annotations.c.anchor["page"].as_integer()
+_NOTES = (
+    select(*annotations.c["id", "document_id", "note"])
+    .where(annotations.c.note.is_not(None), ~annotations.c.removed)
+    .order_by(annotations.c.updated_at.desc(), annotations.c.id)
+)
 
 
 class AnnotationRow(msgspec.Struct, frozen=True, kw_only=True):
@@ -89,6 +94,33 @@ def list_owned(
         entry = ListedAnnotation(row, each["title"], each["doc_format"], path, label)
         listed.append(((*order, row.created_at), entry))
     return [entry for _, entry in sorted(listed, key=lambda pair: pair[0])]
+
+
+def list_notes(tx: Transaction, doc_ids: Container[str]) -> list[tuple[str, str]]:
+    """The id and note of each of these documents' annotations that has one, newest first."""
+    return [(key, note) for key, doc_id, note in tx.execute(_NOTES) if doc_id in doc_ids]
+
+
+def find_passage_id(tx: Transaction, annotation_id: str) -> int | None:
+    """The row id of the passage in which an annotation starts, or of the one after its heading.
+
+    An orphan has none, and nor has one on excluded text.
+    """
+    query = select(*annotations.c["document_id", "anchor"]).where(annotations.c.id == annotation_id)
+    row = tx.execute(query).first()
+    if not (row and (ranges := msgspec.convert(row.anchor, Anchor).ranges)):
+        return None
+    node, is_own = ranges[0][0], passages.c.document_id == row.document_id
+    found = select(passages.c.id, passages.c.excluded).where(is_own)
+    heading = select(sections.c.position).where(
+        sections.c.document_id == row.document_id, sections.c.node == node, ~sections.c.excluded
+    )
+    after = found.where(passages.c.position > heading.scalar_subquery())
+    passage = (
+        tx.execute(found.where(passages.c.node == node)).first()
+        or tx.execute(after.order_by(passages.c.position).limit(1)).first()
+    )
+    return passage.id if passage and not passage.excluded else None
 
 
 def get(tx: Transaction, owner: str, annotation_id: str) -> ListedAnnotation:

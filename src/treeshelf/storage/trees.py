@@ -258,6 +258,16 @@ def load_text_nodes(
     return sorted(nodes, key=attrgetter("position"))
 
 
+def read_bare_nodes(
+    tx: Transaction, doc_id: str, numbers: Sequence[int] | None
+) -> Iterator[TextNode]:
+    """Yield all nodes, or those with some numbers, in no order and without their layout."""
+    for table, text in (sections, sections.c.title), (passages, passages.c.text):
+        for part in select_nodes(table, doc_id, numbers):
+            for row in tx.execute(select(table.c.node, table.c.position, text).where(part)):
+                yield TextNode._make([*row, (), True])
+
+
 def list_excluded_pages(tx: Transaction, doc_id: str) -> set[int]:
     """List the pages on which an excluded heading or passage stands."""
     layouts = (
