@@ -40,6 +40,7 @@ class Settings:
     overlap: float = 0.0  # the share of a passage's size that is indexed from the passage before
     embed: bool = True
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    static_model: str = "auto"  # It gives the vectors that serve until the full ones are made.
     rerank: bool = True
     reranker_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     ocr_engine: OcrEngine = "auto"

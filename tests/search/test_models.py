@@ -49,7 +49,7 @@ def test_a_vocabulary_file_reads_as_the_tokenizer_does(model_folder):
 
 
 def test_the_multilingual_model_searches_across_languages(library, add_files):
-    library.configure(embed=True, rerank=True, embedding_model=MULTILINGUAL)
+    library.configure(embed=True, rerank=True, embedding_model=MULTILINGUAL, static_model="none")
     add_files(FOREIGN)
     queries = ["dog vaccination", "Wie backt man das Brot?", "火车什么时候出发？"]
     assert [library.search(query)[0].text for query in queries] == list(FOREIGN.values())
@@ -57,7 +57,7 @@ def test_the_multilingual_model_searches_across_languages(library, add_files):
 
 @pytest.mark.parametrize("query", ["Wie wird das Brot im Ofen gebacken?", "Brot backen"])
 def test_the_english_reranker_keeps_what_another_language_finds(library, add_files, query):
-    library.configure(embed=True, rerank=True, embedding_model=MULTILINGUAL)
+    library.configure(embed=True, rerank=True, embedding_model=MULTILINGUAL, static_model="none")
     add_files(NOTES)
     assert library.search(query)[0].text == NOTES["2.md"]
 

@@ -1,11 +1,15 @@
-"""The vector index in memory, with blocks so small that a small library fills several."""
+"""The vector index of a library in SQLite, which is a file that every process maps."""
 
 import random
+import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from treeshelf.index import vectors
+from treeshelf import Library
 from treeshelf.search import vector_scorer
+from treeshelf.storage import change_feed
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -13,8 +17,7 @@ DOCUMENTS, PASSAGES = 4, 151
 
 
 @pytest.fixture(autouse=True)
-def _small_blocks(provider, library, monkeypatch):
-    monkeypatch.setattr(vectors, "_BLOCK_ROWS", 512)
+def _hosted_embedder(provider, library, monkeypatch):
     # The provider's vectors count words, so they fail the questions that find a model's scale.
     monkeypatch.setattr(vector_scorer, "_measure_cosine_scale", lambda _: (0.0, 1.0))
     library.configure(embed=True, embedding_model="openai")
@@ -60,3 +63,70 @@ def test_nothing_is_found_outside_the_scope_or_in_the_trash(library, documents, 
     assert first not in found(doc_ids=others)
     library.remove(first)
     assert first not in found()
+
+
+def finds_itself(library, passage):
+    hits = library.search(passage.text, mode="semantic")
+    return (hits.mode, hits[0].chunk_id) == ("semantic", passage.chunk_id)
+
+
+def test_a_new_process_reads_no_vector_but_those_of_its_candidates(
+    library, library_location, documents, monkeypatch
+):
+    monkeypatch.setattr(change_feed, "vectors_after", lambda *_: pytest.fail("It was rebuilt."))
+    with Library(library_location) as other:
+        assert finds_itself(other, library.passages(documents[2].id)[9])
+
+
+def test_two_processes_follow_each_others_changes(library, library_location, documents):
+    rng = random.Random(0)
+    with Library(library_location) as other:
+        for number in range(8):
+            editor, searcher = rng.sample([library, other], 2)
+            document = rng.choice(documents)
+            old = rng.choice(editor.passages(document.id))
+            text = " ".join(f"word{number}x{n}" for n in range(9))
+            editor.edit(old.chunk_id, text=text)
+            assert finds_itself(searcher, replace(old, text=text))
+            editor.undo(document.id)
+            assert finds_itself(searcher, old)
+
+
+@pytest.mark.parametrize("damaged", ["*.matrix", "*.rows", "state.json"])
+def test_a_file_that_was_cut_short_is_rebuilt(library, library_location, documents, damaged):
+    passage = library.passages(documents[-1].id)[-1]
+    library.close()
+    (path,) = library_location.glob(f"cache/vectors/*/{damaged}")
+    path.write_bytes(path.read_bytes()[:20])
+    with Library(library_location) as reopened:
+        assert finds_itself(reopened, passage)
+
+
+def test_the_file_of_a_database_that_was_put_back_is_rebuilt(library, library_location, tmp_path):
+    library.add_text(notes(0), title="First")
+    library.close()
+    earlier = shutil.copy(library_location / "library.db", tmp_path)
+    with Library(library_location) as reopened:
+        reopened.add_text(notes(1), title="Lost")
+    later = shutil.move(library_location / "cache", tmp_path / "later")
+    shutil.copy(earlier, library_location)
+    with Library(library_location) as reopened:  # Its passages get the lost ones' row ids.
+        passage = reopened.passages(reopened.add_text(notes(2), title="New").id)[5]
+    shutil.rmtree(library_location / "cache")
+    shutil.move(later, library_location / "cache")
+    with Library(library_location) as reopened:
+        assert finds_itself(reopened, passage)
+
+
+def test_erasing_a_document_leaves_none_of_its_vectors(library, library_location, documents):
+    def count_stored():
+        paths = library_location.glob("cache/vectors/*/*.matrix")
+        return sum(np.count_nonzero(np.fromfile(path, np.int8)) for path in paths)
+
+    counts = [count_stored()]
+    for document in documents:
+        library.remove(document.id)
+        library.empty_trash()
+        counts.append(count_stored())
+    assert counts == sorted(set(counts), reverse=True)
+    assert counts[-1] == 0

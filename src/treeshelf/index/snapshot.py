@@ -40,10 +40,11 @@ WHOLE_LIBRARY = SearchScope(frozenset(), is_whole_library=True)
 
 
 class VectorCoverage(NamedTuple):
-    """How many passages of some documents have vectors, and why others failed to get them."""
+    """How many passages in a scope have full vectors or wait for them, and why any failed."""
 
     passages: int
     embedded: int
+    waiting: int
     error: str | None
 
 
@@ -185,5 +186,6 @@ def _sum_coverage(documents: Collection[SearchableDocument]) -> VectorCoverage:
     return VectorCoverage(
         sum(document.chunk_count for document in documents),
         sum(document.embedded_count for document in documents),
+        sum(each.chunk_count - each.embedded_count for each in documents if each.embed),
         next((document.embed_error for document in documents if document.embed_error), None),
     )

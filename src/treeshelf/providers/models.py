@@ -3,12 +3,15 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from treeshelf.config import Config
 from treeshelf.errors import ModelError
 from treeshelf.providers import hosted
 from treeshelf.providers.base import Embedder, Reranker
+
+if TYPE_CHECKING:
+    from treeshelf.providers.local.models import LocalEmbedder
 
 _RETRY_SECONDS = 60
 
@@ -21,10 +24,14 @@ class Models:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._embedders = _ModelCache(self._load_embedder)
+        self._static_embedders = _ModelCache(self._load_static_embedder)
         self._rerankers = _ModelCache(self._load_reranker)
 
     def embedder(self, name: str) -> Embedder:
         return self._embedders.get(name)
+
+    def static_embedder(self, name: str) -> Embedder:
+        return self._static_embedders.get(name)
 
     def reranker(self, name: str) -> Reranker:
         return self._rerankers.get(name)
@@ -36,12 +43,26 @@ class Models:
 
         return LocalEmbedder(name)
 
+    def _load_static_embedder(self, name: str) -> Embedder:
+        if hosted.is_hosted(name):
+            raise ModelError(f"The model {name} is hosted. Set static_model to a local one.")
+        from treeshelf.providers.local.static import StaticEmbedder
+
+        return StaticEmbedder(name, lambda: cast("LocalEmbedder", self.embedder(name)))
+
     def _load_reranker(self, name: str) -> Reranker:
         if hosted.is_hosted(name):
             return hosted.reranker(name, self._config)
         from treeshelf.providers.local.models import LocalReranker
 
         return LocalReranker(name)
+
+
+def choose_static_model(setting: str, embedding_model: str) -> str | None:
+    """By default it is the embedding model itself, unless a provider keeps that."""
+    if setting == "auto":
+        return None if hosted.is_hosted(embedding_model) else embedding_model
+    return None if setting == "none" else setting
 
 
 class _ModelCache(Generic[Model]):

@@ -12,6 +12,7 @@ from treeshelf.index.indexes import Indexes
 from treeshelf.index.keywords import WeightedWord
 from treeshelf.index.snapshot import SearchScope
 from treeshelf.index.terms import PassageTerms, Phrase, analyse, analyse_passage
+from treeshelf.index.vectors import VectorIndex
 from treeshelf.providers.base import Floats
 from treeshelf.search.plan import SearchPlan
 from treeshelf.storage import trees, vectors
@@ -39,6 +40,7 @@ class Candidate:
         terms: PassageTerms,
     ) -> None:
         self.row, self.packed_vectors, self.document = row, packed_vectors, document
+        self.static_vectors: Floats | None = None  # These are made only if a search needs them.
         self.tie_breaker = document.library_path, row.doc_id, row.position
         self.language, self.headings, self.body = terms
         # Counting " term " in a string is quicker than splitting it. The spaces are doubled, since
@@ -103,10 +105,12 @@ class CandidateLoader:
         conditions = own._replace(required=(*own.required, *map(tuple, required)))
         return self.keyword_reader.search(words, conditions, scope, limit)
 
-    def search_vectors(self, query: Floats, scope: SearchScope, limit: int) -> list[int]:
-        index, reader, conditions = self.vector_index, self.keyword_reader, self._plan.conditions
-        if not (index and conditions):
-            return index.search(query, scope, limit) if index else []
+    def search_vectors(
+        self, index: VectorIndex, query: Floats, scope: SearchScope, limit: int
+    ) -> list[int]:
+        reader, conditions = self.keyword_reader, self._plan.conditions
+        if not conditions:
+            return index.search(query, scope, limit)
         # Listing the passages that meet the conditions is slow if they are most of a large library.
         nearest = index.search(query, scope, _SPARE_NEIGHBOURS * limit)
         matching = reader.keep_matching(conditions, nearest)

@@ -9,6 +9,7 @@ from treeshelf.errors import ModelError, NotFoundError
 from treeshelf.index.indexes import Indexes
 from treeshelf.index.keywords import Conditions
 from treeshelf.index.snapshot import LibrarySnapshot, SearchScope, UserDocuments
+from treeshelf.index.vectors import VectorIndex
 from treeshelf.providers.base import Embedder, Reranker
 from treeshelf.providers.models import Models
 from treeshelf.search.filters import select_documents
@@ -38,6 +39,8 @@ class SearchPlan:
     mode: SearchMode
     embedding_model: str | None = None
     embedder: Embedder | None = None
+    static_index: VectorIndex | None = None  # It is set while passages wait for full vectors.
+    static_embedder: Embedder | None = None
     reranker: Reranker | None = None
     notices: list[str] = field(default_factory=list)
     conditions: Conditions = field(default_factory=Conditions)
@@ -55,11 +58,13 @@ class SearchPlan:
     @property
     def only_embedder_is_multilingual(self) -> bool:
         """Whether the vectors find across languages, where the reranker would see no match."""
-        is_multilingual = self.embedder is not None and not self.embedder.english_only
+        embedder = self.embedder or self.static_embedder
+        is_multilingual = embedder is not None and not embedder.english_only
         return is_multilingual and self.reranker is not None and self.reranker.english_only
 
     def fall_back_to_keywords(self, cause: str) -> None:
         self.mode, self.embedding_model, self.embedder = "text", None, None
+        self.static_index = self.static_embedder = None
         self.notices = [f"Searched by keyword only. {cause}"]
 
     def drop_reranker(self, error: ModelError) -> None:
@@ -85,7 +90,7 @@ def build_plan(
         plan.mode = "text"
         return plan
     if request.mode != "text":
-        _choose_embedder(plan, models)
+        _choose_embedders(plan, indexes, models)
     if request.rerank or (request.rerank is None and settings.rerank and plan.mode != "text"):
         try:
             plan.reranker = models.reranker(settings.reranker_model)
@@ -169,27 +174,54 @@ def _explain_empty_scope(request: SearchRequest) -> list[str]:
     return []  # An empty library needs no explanation.
 
 
-def _choose_embedder(plan: SearchPlan, models: Models) -> None:
+def _choose_embedders(plan: SearchPlan, indexes: Indexes, models: Models) -> None:
     """Prefer the model of the oldest vectors, which serves until the new one has replaced it."""
     oldest, configured = plan.snapshot.oldest_model, plan.snapshot.settings.embedding_model
-    total, embedded, embed_error = plan.documents.coverage(plan.scope)
-    if not oldest or (oldest == configured and not embedded):
-        plan.fall_back_to_keywords(embed_error or "These documents have no vectors yet.")
+    total, embedded, waiting, embed_error = plan.documents.coverage(plan.scope)
+    errors = [embed_error]
+    if waiting:
+        errors.append(_open_static_index(plan, indexes, models, oldest or configured))
+    if oldest and (embedded or waiting or oldest != configured):
+        errors.insert(0, _load_first_embedder(plan, models, [oldest, configured]))
+    causes = list(dict.fromkeys(filter(None, errors)))
+    if not (plan.embedder or plan.static_embedder):
+        plan.fall_back_to_keywords(next(iter(causes), "These documents have no vectors yet."))
         return
-    for name in dict.fromkeys([oldest, configured]):
+    static = waiting if plan.static_embedder else 0
+    if plan.embedding_model not in (None, configured):
+        plan.notices.append(f"Searched with {oldest} until the vectors of {configured} are ready.")
+    else:
+        if static:
+            plan.notices.append(
+                f"{static:,} of {total:,} passages have only static vectors so far, "
+                "which match meaning less exactly."
+            )
+        if missing := total - embedded - static:
+            plan.notices.append(
+                f"{missing:,} of {total:,} passages have no vectors yet: only keywords find them."
+            )
+    plan.notices += causes
+
+
+def _load_first_embedder(plan: SearchPlan, models: Models, names: list[str]) -> str | None:
+    """Returns the cause if none of them can be loaded."""
+    for name in dict.fromkeys(names):
         try:
             plan.embedder, plan.embedding_model = models.embedder(name), name
-            break
+            return None
         except ModelError as error:
             cause = str(error)
-    else:
-        plan.fall_back_to_keywords(cause)
-        return
-    if name != configured:
-        plan.notices.append(f"Searched with {name} until the vectors of {configured} are ready.")
-    elif missing := total - embedded:
-        plan.notices.append(
-            f"{missing:,} of {total:,} passages have no vectors yet: only keywords find them."
-        )
-    if embed_error:
-        plan.notices.append(embed_error)
+    return cause
+
+
+def _open_static_index(
+    plan: SearchPlan, indexes: Indexes, models: Models, full_model: str
+) -> str | None:
+    """Returns the cause if that fails."""
+    try:
+        if index := indexes.static_vectors(plan.snapshot.settings, full_model):
+            index.catch_up(plan.snapshot.watermarks)
+            plan.static_index, plan.static_embedder = index, models.static_embedder(index.model)
+    except ModelError as error:
+        return str(error)
+    return None

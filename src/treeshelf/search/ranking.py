@@ -29,6 +29,9 @@ _CONVINCING_RERANK_LOG_ODDS = -9.0
 # A passage that has no word of the query must reach one of these.
 _MIN_VECTOR_SCORE = 0.2
 _MIN_WORD_PARTS_SCORE = 0.05
+# Static vectors repeat much of what keywords say, so they count for less. All candidates get the
+# same discount, so that neither kind of vector is favoured.
+_STATIC_DISCOUNT = 0.5
 _ON_SUBJECT_LOG_ODDS = to_log_odds(0.1)
 _ASKS_FOR_ROLE = {
     "references": re.compile(
@@ -76,6 +79,8 @@ def _is_related(candidate: Candidate) -> bool:
 
 def score_in_context(candidates: Sequence[Candidate]) -> None:
     """Score each passage by itself, and then by how well its document and neighbours match."""
+    is_static = [not c.packed_vectors for c in candidates if "vector" in c.signals]
+    static_share = sum(is_static) / max(1, len(is_static))
     for candidate in candidates:
         # The three models share one scale, so a passage without vectors competes on equal terms.
         signals = candidate.signals
@@ -87,6 +92,9 @@ def score_in_context(candidates: Sequence[Candidate]) -> None:
             else "vector"
         )
         signals["match"] = apply_model(model, signals)
+        if model == "hybrid" and static_share:
+            by_keywords = apply_model("keywords", signals)
+            signals["match"] += _STATIC_DISCOUNT * static_share * (by_keywords - signals["match"])
     by_place = {(c.row.doc_id, c.row.node): c.signals["match"] for c in candidates}
     by_previous = {(c.row.doc_id, c.row.previous): c.signals["match"] for c in candidates}
     ascending = sorted(by_place.items(), key=itemgetter(1))

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from treeshelf.document.blocks import CELL_SEPARATOR
-from treeshelf.document.languages import OTHER_LANGUAGE
 from treeshelf.index.snapshot import SearchScope
 from treeshelf.index.terms import Phrase
 from treeshelf.search.candidates import Candidate, CandidateLoader
@@ -38,17 +37,13 @@ class Retriever:
         self.keyword_scorer = KeywordScorer(
             loader.keyword_reader, query.words, scope, average_length
         )
-        self._vector_scorer, self._english_only = None, False
-        if plan.embedder:
-            self._english_only = plan.embedder.english_only and plan.mode != "semantic"
-            if not (self._english_only and query.language == OTHER_LANGUAGE):
-                self._vector_scorer = VectorScorer(plan.embedder, query.text)
+        self._vector_scorer = VectorScorer(plan, loader, query)
 
     def search(self, limit: int) -> list[Candidate]:
         """Return up to `limit` candidates from each index."""
         if self._mode == "semantic":
             return self.loader.load(self._search_vectors(limit))
-        if self._vector_scorer is None:
+        if not self._vector_scorer:
             return self.search_keywords(limit)
         nearest = _vector_threads.submit(self._search_vectors, limit)
         candidates = self.search_keywords(limit) + self.loader.load(nearest.result())
@@ -61,13 +56,11 @@ class Retriever:
         return loader.load(loader.search_keywords(words, self._scope, limit, required))
 
     def _search_vectors(self, limit: int) -> list[int]:
-        scorer = self._vector_scorer
-        return self.loader.search_vectors(scorer.query_vector, self._scope, limit) if scorer else []
+        return self._vector_scorer.search(self._scope, limit)
 
     def score_vectors(self, candidates: Iterable[Candidate]) -> dict[Candidate, float]:
         """Passages that have no vectors, or that the model cannot read, are left out."""
-        readable = (c for c in candidates if c.is_readable(english_only=self._english_only))
-        return self._vector_scorer.score(readable) if self._vector_scorer else {}
+        return self._vector_scorer.score(list(candidates))
 
     def score(self, candidates: Sequence[Candidate]) -> None:
         """Give each candidate the signals that depend on it alone."""

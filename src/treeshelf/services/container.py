@@ -48,7 +48,7 @@ class Services:
         self.config = config
         self.store = store = Store(location, config, create=create)
         self.models = models = Models(config)
-        indexes = Indexes(store)
+        indexes = Indexes(store, models)
         self.searcher = searcher = Searcher(store, indexes, models, config)
         self.editor = editor = Editor(store, config.limits)
         self.drive = drive = Drive(

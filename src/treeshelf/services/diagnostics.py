@@ -8,7 +8,7 @@ from treeshelf.config import Config
 from treeshelf.errors import TreeshelfError
 from treeshelf.providers import hosted, ocr, speech
 from treeshelf.providers.base import TitledText
-from treeshelf.providers.models import Models
+from treeshelf.providers.models import Models, choose_static_model
 from treeshelf.providers.structured import generate_structured
 from treeshelf.settings import Settings
 
@@ -39,6 +39,15 @@ def check_models(settings: Settings, config: Config) -> Iterator[CheckResult]:
             yield CheckResult(name, "failed", str(error))
         else:
             yield CheckResult(name, "ok" if detail else "off", detail or "Not in use")
+
+
+def _check_static_model(setup: _Setup) -> str | None:
+    settings = setup.settings
+    name = choose_static_model(settings.static_model, settings.embedding_model)
+    if not (settings.embed and name):
+        return None
+    setup.models.static_embedder(name).embed_query(_QUESTION)
+    return name
 
 
 def _check_embedder(setup: _Setup) -> str | None:
@@ -94,6 +103,7 @@ def _check_transcription_model(setup: _Setup) -> str | None:
 # Each check describes what it found, returns None if that is turned off, or raises with a remedy.
 CHECKS: dict[str, Callable[[_Setup], str | None]] = {
     "Embedding model": _check_embedder,
+    "Static model": _check_static_model,
     "Reranker": _check_reranker,
     "OCR": _check_ocr,
     "Language model": _check_language_model,

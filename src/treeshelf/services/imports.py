@@ -9,12 +9,12 @@ from typing import Any, get_args
 import msgspec
 
 from treeshelf import formats
-from treeshelf.errors import InvalidRequestError, LockedError
+from treeshelf.errors import InvalidRequestError, LockedError, ModelError
 from treeshelf.ingest import recipes
 from treeshelf.ingest.importer import Importer, queue_outdated
 from treeshelf.ingest.intake import ImportRequest
 from treeshelf.ingest.syncer import Syncer, build_import_options
-from treeshelf.providers.models import Models
+from treeshelf.providers.models import Models, choose_static_model
 from treeshelf.settings import Settings
 from treeshelf.storage import documents, jobs, model_results, settings
 from treeshelf.storage.documents import DocumentRow
@@ -106,7 +106,8 @@ class ImportService:
     def refuse_model_folders(self, *names: str | None) -> None:
         """Raise if a new model's name could be a path, which a remote caller may not choose."""
         current = self.settings()
-        for name in set(names) - {current.embedding_model, current.reranker_model}:
+        known = current.embedding_model, current.static_model, current.reranker_model
+        for name in set(names) - {*known, "auto", "none"}:
             if name is not None and (not _MODEL_NAME.fullmatch(name) or Path(name).exists()):
                 raise InvalidRequestError(
                     "Name a model as `publisher/model` or `provider:model`. "
@@ -120,6 +121,13 @@ class ImportService:
         # A model that cannot be loaded must fail now, and not later in the background.
         if after.embedding_model != before.embedding_model:
             self.models.embedder(after.embedding_model).embed_query("test")
+        old, new = (choose_static_model(s.static_model, s.embedding_model) for s in (before, after))
+        if new and new != old:
+            try:
+                self.models.static_embedder(new)
+            except ModelError:
+                if after.static_model != "auto":  # A model that gives no table can still embed.
+                    raise
         if after.reranker_model != before.reranker_model:
             self.models.reranker(after.reranker_model)
         with self.store.write() as tx:

@@ -1,11 +1,11 @@
 """The changes that the indexes read in order to catch up with the database."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Table, exists, func, select
 
-from treeshelf.storage.database import Transaction
+from treeshelf.storage.database import Transaction, batches
 from treeshelf.storage.documents import CHANGES
 from treeshelf.storage.schema import counters, documents, passages, removed_passages, vectors
 from treeshelf.storage.vectors import VECTORS_OF_PASSAGE
@@ -13,6 +13,13 @@ from treeshelf.storage.vectors import VECTORS_OF_PASSAGE
 _BATCH_ROWS = 1_000
 _KEYWORDS = ("year", "venue", "doi", "arxiv_id", "isbn", "citation_key")
 _NOT_EXCLUDED = passages.c.excluded.is_(False)
+_WANTS_VECTORS = documents.c.options["embed"].as_boolean()
+_NEW_PASSAGES = (
+    select(*passages.c["id", "document_id"], documents.c.owner, *passages.c["path", "lead", "text"])
+    .join_from(passages, documents)
+    .where(_NOT_EXCLUDED)
+    .execution_options(yield_per=_BATCH_ROWS)
+)
 _WATERMARKS = select(
     *(select(func.max(t.c.id)).scalar_subquery() for t in (passages, removed_passages, vectors)),
     select(counters.c.value).where(counters.c.name == CHANGES).scalar_subquery(),
@@ -36,6 +43,14 @@ class Watermarks(NamedTuple):
 
     def advance_to(self, other: "Watermarks") -> "Watermarks":
         return Watermarks(*map(max, self, other))
+
+
+class Checkpoint(NamedTuple):
+    """How far an index has read, with the fingerprints of the newest passage and vector in it."""
+
+    marks: Watermarks = Watermarks()
+    passage: str | None = None
+    vector: str | None = None
 
 
 class NewVectors(NamedTuple):
@@ -66,6 +81,7 @@ class SearchableDocument(NamedTuple):
     embedded_count: int
     embedded_model: str | None
     embed_error: str | None
+    embed: bool
     trashed_at: float | None
     authors: tuple[str, ...]
     year: int | None
@@ -77,11 +93,62 @@ def load_watermarks(tx: Transaction) -> Watermarks:
     return Watermarks(*(watermark or 0 for watermark in tx.execute(_WATERMARKS).one()))
 
 
+def load_checkpoint(tx: Transaction, marks: Watermarks) -> Checkpoint:
+    """The marks are lowered to the newest rows that still exist."""
+    passage, passage_print = _find_newest(tx, passages, marks.passage)
+    vector, vector_print = _find_newest(tx, vectors, marks.vector)
+    return Checkpoint(marks._replace(passage=passage, vector=vector), passage_print, vector_print)
+
+
+def verify_checkpoint(tx: Transaction, saved: Checkpoint) -> Checkpoint | None:
+    """Return the checkpoint to go on from, or None if the database never went through it.
+
+    That happens if it was restored from a copy, or lost its last commits in a power cut.
+    """
+    marks, latest, now = saved.marks, load_watermarks(tx), load_checkpoint(tx, saved.marks)
+    if marks.removal > latest.removal or marks.change > latest.change:
+        return None
+    if now.marks.vector == marks.vector and now.vector != saved.vector:
+        return None
+    if now.passage != saved.passage and marks.passage not in removals_after(tx, marks.removal):
+        return None
+    return saved._replace(marks=marks._replace(vector=now.marks.vector), vector=now.vector)
+
+
+def _find_newest(tx: Transaction, table: Table, row_id: int) -> tuple[int, str | None]:
+    query = select(table.c.id, table.c.document_id + table.c.digest).where(table.c.id <= row_id)
+    found = tx.execute(query.order_by(table.c.id.desc()).limit(1)).first()
+    return (found[0], found[1]) if found else (0, None)
+
+
+def list_awaiting_vectors(
+    tx: Transaction, model: str, watermark: int, limit: int | None = None
+) -> list[str]:
+    """List the documents, changed since then, that are to be embedded and are not finished."""
+    query = select(documents.c.id).where(
+        documents.c.change > watermark,
+        documents.c.embedded_model.is_distinct_from(model),
+        documents.c.chunk_count > 0,
+        documents.c.trashed_at.is_(None),
+        _WANTS_VECTORS,
+    )
+    return list(tx.scalars(query.order_by(documents.c.change.desc()).limit(limit)))
+
+
+def unembedded_after(
+    tx: Transaction, model: str, doc_ids: Sequence[str], watermark: int
+) -> Iterator[list[NewPassage]]:
+    """Yield, in batches, those passages of the documents that have no vector of the model."""
+    is_embedded = exists().where(VECTORS_OF_PASSAGE, vectors.c.model == model)
+    for some in batches(doc_ids):
+        query = _NEW_PASSAGES.where(passages.c.document_id.in_(some), ~is_embedded)
+        for batch in tx.execute(query.where(passages.c.id > watermark)).partitions():
+            yield list(map(NewPassage._make, batch))
+
+
 def passages_after(tx: Transaction, watermark: int) -> Iterator[NewPassage]:
-    columns = (passages.c.id, passages.c.document_id, documents.c.owner)
-    query = select(*columns, *passages.c["path", "lead", "text"]).join_from(passages, documents)
-    query = query.where(passages.c.id > watermark, _NOT_EXCLUDED).order_by(passages.c.id)
-    return map(NewPassage._make, tx.execute(query.execution_options(yield_per=_BATCH_ROWS)))
+    query = _NEW_PASSAGES.where(passages.c.id > watermark).order_by(passages.c.id)
+    return map(NewPassage._make, tx.execute(query))
 
 
 def removals_after(tx: Transaction, watermark: int) -> list[int]:
@@ -105,7 +172,8 @@ def vectors_after(tx: Transaction, model: str, indexed: Watermarks) -> Iterator[
 
 
 def documents_after(tx: Transaction, watermark: int) -> dict[str, SearchableDocument]:
-    columns = documents.c[SearchableDocument._fields[:-4]]
+    available = {**documents.c, "embed": _WANTS_VECTORS}
+    columns = [available[name] for name in SearchableDocument._fields[:-4]]
     query = select(documents.c.facts, *columns).where(documents.c.change > watermark)
     found = {}
     for facts, *values in tx.execute(query):

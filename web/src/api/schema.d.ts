@@ -1376,6 +1376,7 @@ export interface components {
             overlap?: number;
             embed?: boolean;
             embedding_model?: string;
+            static_model?: string;
             rerank?: boolean;
             reranker_model?: string;
             ocr_engine?: "auto" | "rapidocr" | "tesseract" | "vision_llm";
@@ -1389,6 +1390,7 @@ export interface components {
             overlap?: number | null;
             embed?: boolean | null;
             embedding_model?: string | null;
+            static_model?: string | null;
             rerank?: boolean | null;
             reranker_model?: string | null;
             ocr_engine?: ("auto" | "rapidocr" | "tesseract" | "vision_llm") | null;

@@ -9,6 +9,7 @@ const routes = {
     overlap: 0.1,
     embed: true,
     embedding_model: "small",
+    static_model: "auto",
     rerank: true,
     reranker_model: "small",
     ocr_engine: "auto",

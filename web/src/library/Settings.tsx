@@ -31,6 +31,7 @@ async function save(stored: LibrarySettings, value: FormValues) {
     overlap: Number(value("overlap")),
     embed: !!value("embed"),
     embedding_model: value("embedding_model"),
+    static_model: value("static_model"),
     rerank: !!value("rerank"),
     reranker_model: value("reranker_model"),
     ocr_engine: value("ocr_engine") as LibrarySettings["ocr_engine"],
@@ -83,6 +84,13 @@ function Fields({ stored, disabled }: { stored: LibrarySettings; disabled: boole
           label="Embedding model"
           name="embedding_model"
           defaultValue={stored.embedding_model}
+          required
+        />
+        <Input
+          label="Static model"
+          name="static_model"
+          defaultValue={stored.static_model}
+          hint="Serves until the embedding model has read a passage. Give auto, none or a name."
           required
         />
         <CheckBox

@@ -1,7 +1,10 @@
-"""The files of a BERT-family model, and their conversion to an int8 ONNX graph."""
+"""The files of a BERT-family or model2vec model, and their conversion to int8."""
 
 import secrets
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from treeshelf.providers import hub
@@ -19,7 +22,8 @@ _CONFIG_FILES = [
     "1_Pooling/config.json",
 ]
 
-_GRAPH_VERSION = 1  # Raise it when the graphs change, so that cached ones are rebuilt.
+_GRAPH_VERSION = 2  # Raise it when the graphs change, so that cached ones are rebuilt.
+_locating = threading.Lock()  # The static and the full embedder may want the same files at once.
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +77,13 @@ ARCHITECTURES = {
 
 
 def locate_encoder(name: str) -> Path:
-    return hub.locate_model(name, "the model setting", _is_complete, _choose_files)
+    with _locating:
+        return hub.locate_model(name, "the model setting", _is_complete, _choose_files)
+
+
+def is_static(folder: Path) -> bool:
+    """Whether it is a model2vec model, which is only a table of token vectors."""
+    return bool(read_json(folder, "config.json").get("model_type") == "model2vec")
 
 
 def find_weights(folder: Path) -> Path | None:
@@ -86,21 +96,27 @@ def load_int8_graph(folder: Path, weights: Path, *, classify: bool) -> Path:
     """Return the path of the model's int8 graph, which is built once and then cached."""
     if "quantized" in weights.name:
         return weights
+    convert = partial(_convert, folder, weights, classify)
+    return convert_once(weights, f"graph {_GRAPH_VERSION} {classify}", ".onnx", convert)
+
+
+def convert_once(weights: Path, kind: str, suffix: str, write: Callable[[Path], None]) -> Path:
+    """Return the path of a file that is made from the weights, and cached until they change."""
     stat = weights.stat()
-    key = f"{_GRAPH_VERSION} {weights.resolve()} {stat.st_size} {stat.st_mtime_ns} {classify}"
-    graph = hub.converted_path(key).with_suffix(".onnx")
-    if not graph.is_file():
-        graph.parent.mkdir(parents=True, exist_ok=True)
-        draft = graph.with_name(f"{secrets.token_hex(8)}.draft")
+    key = f"{kind} {weights.resolve()} {stat.st_size} {stat.st_mtime_ns}"
+    target = hub.converted_path(key).with_suffix(suffix)
+    if not target.is_file():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f"{secrets.token_hex(8)}.draft")
         try:
-            _convert(folder, weights, draft, classify)
-            draft.replace(graph)
+            write(draft)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    return graph
+    return target
 
 
-def _convert(folder: Path, weights: Path, target: Path, classify: bool) -> None:
+def _convert(folder: Path, weights: Path, classify: bool, target: Path) -> None:
     if weights.suffix == ".onnx":
         import onnx
         from onnxruntime.quantization import quantize_dynamic
@@ -115,7 +131,7 @@ def _convert(folder: Path, weights: Path, target: Path, classify: bool) -> None:
 
 def _weight_files(folder: Path) -> tuple[str, ...]:
     """List them, best first. Safetensors give the faster graph, if we know the architecture."""
-    return (_SAFETENSORS, *_ONNX) if _can_build(folder) else _ONNX
+    return (_SAFETENSORS, *_ONNX) if _can_build(folder) or is_static(folder) else _ONNX
 
 
 def _can_build(folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""An int8 ONNX graph from a model's safetensors. It takes one text at a time, with no padding."""
+"""An int8 ONNX graph from a model's safetensors. It takes texts of one length, with no padding."""
 
 from pathlib import Path
 from typing import Any
@@ -48,7 +48,7 @@ class _GraphBuilder:
                 self.op(activation, self.float_dense(states, pooler)), classifier
             )
         inputs = [
-            helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
+            helper.make_tensor_value_info(name, TensorProto.INT64, ["texts", "tokens"])
             for name in ("input_ids", "token_type_ids")
         ]
         output = helper.make_tensor_value_info(states, TensorProto.FLOAT, None)

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import tokenizers
+from numpy.typing import ArrayLike
 
 from treeshelf.config import cores
 from treeshelf.document.text import WORD, split_sentences
@@ -19,12 +18,12 @@ from treeshelf.providers import hub, runtime
 from treeshelf.providers.base import Floats, TitledText, task_prefixes
 from treeshelf.providers.local import files
 from treeshelf.providers.local.files import load_int8_graph
+from treeshelf.providers.local.tokenizer import Tokenizer
 
 _MAX_WINDOW_TOKENS = 512  # The cost of attention grows with the square of a window.
-_MIN_MULTILINGUAL_VOCABULARY = 60_000
-_ENGLISH_WORDS = "although themselves whether throughout"
 
 _SPECIAL_TOKENS = 4  # Two are added, and joining texts can form two more.
+_BATCH_TOKENS = 64
 _CLS_POOLING_FAMILIES = r"\bbge\b|arctic-embed|mxbai-embed"
 
 _PAIR_SPECIAL_TOKENS = 6  # Up to four are added, and joining texts can form two more.
@@ -38,7 +37,7 @@ class Encoder:
         try:
             if (weights := files.find_weights(self.folder)) is None:
                 raise FileNotFoundError("it has no model.onnx, nor safetensors of the BERT family")
-            self._tokenizer = _load_tokenizer(self.folder)
+            self.tokenizer = Tokenizer(self.folder)
             self._session = runtime.create_session(
                 load_int8_graph(self.folder, weights, classify=classify)
             )
@@ -50,36 +49,30 @@ class Encoder:
                 f"if this is one, delete {self.folder} and fetch it again."
             ) from error
         self._inputs = [graph_input.name for graph_input in self._session.get_inputs()]
-        self.english_only = (
-            self._tokenizer.get_vocab_size() < _MIN_MULTILINGUAL_VOCABULARY
-            and self.count(_ENGLISH_WORDS) <= len(_ENGLISH_WORDS.split())
-        )
         # One text for each core is faster than batches, and keeps their results independent.
         self.pool = ThreadPoolExecutor(cores(), "model", _lower_priority if background else None)
 
-    def count(self, text: str) -> int:
-        return len(self.encode(text, add_special_tokens=False))
-
     def run(self, text: str | tuple[str, str]) -> Floats:
         """Return the network's first output, for a text or a pair that fits the window."""
-        encoding = self.encode(text)
-        values = {
-            "input_ids": encoding.ids,
-            "token_type_ids": encoding.type_ids,
-            "attention_mask": encoding.attention_mask,
-        }
-        feed = {name: np.array([values[name]], np.int64) for name in self._inputs}
-        output: Floats = self._session.run(None, feed)[0][0]
+        encoding = self.tokenizer.encode(text)
+        output: Floats = self.run_batch([encoding.ids], [encoding.type_ids])[0]
+        return output
+
+    def run_batch(self, ids: ArrayLike, type_ids: ArrayLike) -> Floats:
+        """Return the network's first output, for rows of token ids that are equally long."""
+        values = {"input_ids": ids, "token_type_ids": type_ids, "attention_mask": np.ones_like(ids)}
+        feed = {name: np.asarray(values[name], np.int64) for name in self._inputs}
+        output: Floats = self._session.run(None, feed)[0]
         return output
 
     def windows(self, passage: TitledText, max_tokens: int) -> list[str]:
         """Split a passage into texts of at most `max_tokens`, each under its heading."""
         whole = "\n".join(filter(None, passage))
-        if self.count(whole) <= max_tokens:
+        if self.tokenizer.count(whole) <= max_tokens:
             return [whole]
-        if self.count(passage.heading) > max_tokens // 3:
+        if self.tokenizer.count(passage.heading) > max_tokens // 3:
             return self.split(whole, max_tokens)
-        pieces = self.split(passage.text, max_tokens - self.count(passage.heading) - 2)
+        pieces = self.split(passage.text, max_tokens - self.tokenizer.count(passage.heading) - 2)
         return [f"{passage.heading}\n{piece}".lstrip() for piece in pieces]
 
     def split(self, text: str, max_tokens: int) -> list[str]:
@@ -105,7 +98,7 @@ class Encoder:
         """Return the texts with their token counts, splitting any that is too long by itself."""
         units = []
         for text in texts:
-            count = self.count(f" {text}")
+            count = self.tokenizer.count(f" {text}")
             if count <= max_tokens or len(text) == 1:
                 units.append((text, count))
             else:
@@ -113,32 +106,6 @@ class Encoder:
                 halves = [text[: len(text) // 2], text[len(text) // 2 :]]
                 units += self._split_to_fit(words if len(words) > 1 else halves, max_tokens)
         return units
-
-    def encode(
-        self, text: str | tuple[str, str], *, add_special_tokens: bool = True
-    ) -> tokenizers.Encoding:
-        return self._tokenizer.encode(
-            text,
-            add_special_tokens=add_special_tokens,
-            encode_special_tokens=True,  # A "[SEP]" in a document is plain text.
-            padding=None,
-            truncation=None,
-        )
-
-
-def _load_tokenizer(folder: Path) -> tokenizers.CompiledTokenizer:
-    if (folder / "tokenizer.json").is_file():
-        return tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
-    words = (folder / "vocab.txt").read_text("utf-8").split("\n")
-    lowercase = hub.read_json(folder, "tokenizer_config.json").get("do_lower_case", True)
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece(folder / "vocab.txt"))
-    tokenizer.normalizer = tokenizers.normalizers.BertNormalizer(lowercase=lowercase)
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
-    start, end = {"ids": [words.index("[CLS]")]}, {"ids": [words.index("[SEP]")]}
-    single: list[dict[str, Any]] = [start, {"seq": "A"}, end]
-    pair = [*single, {"seq": "B", "type_id": 1}, {**end, "type_id": 1}]
-    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(single, pair)
-    return tokenizer.compile()
 
 
 def _read_window(folder: Path) -> int:
@@ -163,7 +130,7 @@ class LocalEmbedder:
 
     def __init__(self, name: str) -> None:
         self._encoder = Encoder(name, classify=False, background=True)
-        self.english_only = self._encoder.english_only
+        self.english_only = self._encoder.tokenizer.english_only
         folder = self._encoder.folder
         if any("Dense" in module["type"] for module in hub.read_json(folder, "modules.json")):
             raise ModelError(
@@ -181,9 +148,21 @@ class LocalEmbedder:
     def embed_passages(self, passages: Sequence[TitledText]) -> list[Floats]:
         return list(self._encoder.pool.map(self._embed, repeat(self._passage_prefix), passages))
 
+    def embed_tokens(self, token_ids: Sequence[int]) -> Floats:
+        """Return the vector of each token, as if it were a whole text."""
+        start, *end = self._encoder.tokenizer.encode("").ids
+        ids = np.array([[start, token, *end] for token in token_ids])
+
+        def embed_batch(first: int) -> list[Floats]:
+            batch = ids[first : first + _BATCH_TOKENS]
+            return list(map(self._pool, self._encoder.run_batch(batch, np.zeros_like(batch))))
+
+        with ThreadPoolExecutor(cores()) as pool:  # A search may be waiting, so it has priority.
+            return np.concatenate(list(pool.map(embed_batch, range(0, len(ids), _BATCH_TOKENS))))
+
     def _embed(self, prefix: str, passage: TitledText) -> Floats:
         encoder = self._encoder
-        max_tokens = encoder.window - _SPECIAL_TOKENS - encoder.count(prefix)
+        max_tokens = encoder.window - _SPECIAL_TOKENS - encoder.tokenizer.count(prefix)
         windows = encoder.windows(passage, max_tokens)
         return np.stack([self._pool(encoder.run(prefix + window)) for window in windows])
 
@@ -216,14 +195,16 @@ class LocalReranker:
 
     def __init__(self, name: str) -> None:
         self._encoder = Encoder(name, classify=True)
-        self.english_only = self._encoder.english_only
+        self.english_only = self._encoder.tokenizer.english_only
         if self._encoder.run(("a", "b")).size > 2:
             raise ModelError(f"The model {name} gives no single score. Choose a cross-encoder.")
 
     def score(self, query: str, passages: Sequence[TitledText]) -> list[float]:
         encoder = self._encoder
         parts = encoder.windows(TitledText("", query), encoder.window // 2)
-        max_tokens = encoder.window - _PAIR_SPECIAL_TOKENS - max(map(encoder.count, parts))
+        max_tokens = (
+            encoder.window - _PAIR_SPECIAL_TOKENS - max(map(encoder.tokenizer.count, parts))
+        )
 
         def score_passage(passage: TitledText) -> float:
             windows = encoder.windows(passage, max_tokens)

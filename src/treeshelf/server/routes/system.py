@@ -20,6 +20,7 @@ class SettingsChange(RequestBody):
     overlap: float | None = None
     embed: bool | None = None
     embedding_model: str | None = None
+    static_model: str | None = None
     rerank: bool | None = None
     reranker_model: str | None = None
     ocr_engine: OcrEngine | None = None
@@ -79,7 +80,8 @@ def get_settings(library: UserLibrary) -> Settings:
 def change_settings(request: Request, library: UserLibrary, body: SettingsChange) -> Job:
     """Only the fields that are sent change. The job cuts or embeds again what they outdate."""
     _require_owner(request, "Settings hold for every user, so only {} may change them.")
-    library.services.imports.refuse_model_folders(body.embedding_model, body.reranker_model)
+    names = body.embedding_model, body.static_model, body.reranker_model
+    library.services.imports.refuse_model_folders(*names)
     return library.configure(**body.model_dump(exclude_unset=True))
 
 
