@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support.trees import GUIDE, found
@@ -15,6 +16,7 @@ from treeshelf import Library, UnreadableError
 KILLED = """
 import os, sys
 from treeshelf import Library
+from treeshelf.editing import first_editions
 from treeshelf.storage import backup, store
 {target} = lambda *_: os._exit(9)
 library = Library(sys.argv[1])
@@ -29,6 +31,21 @@ def kill(library, target, call):
 
 def holding(folder, text):
     return [file for file in folder.rglob("*") if file.is_file() and text in file.read_bytes()]
+
+
+def test_a_killed_batch_of_files(library, folder):
+    for name in ("a", "b", "c"):
+        (folder / f"{name}.md").write_text(f"Zinc {name} corrodes.")
+    kill(library.location, "first_editions.list_blank", f"library.add({str(folder)!r})")
+    assert holding(Path(library.location), b"Zinc b")
+
+    added = library.add(folder)
+    assert [(each.status, each.revision) for each in added] == [("ready", 1)] * 3
+    library.remove(added[1].id)
+    library.empty_trash()
+
+    assert not holding(Path(library.location), b"Zinc b")
+    assert library.check() == []
 
 
 @pytest.mark.parametrize("next_run", ["on the library", "into the folder"])

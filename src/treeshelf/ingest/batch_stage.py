@@ -5,7 +5,7 @@ handed back to the queue and then runs alone there, so that it gets its own limi
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +27,7 @@ from treeshelf.sources.base import Fetcher, FetchRequest
 from treeshelf.storage import documents, settings, tasks
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.model_results import OcrResults
-from treeshelf.storage.originals import StagedFile
+from treeshelf.storage.originals import RemoteOriginalStore, StagedFile, StagingArea
 from treeshelf.storage.store import Store
 from treeshelf.storage.tasks import Rank, Stage, Task
 
@@ -57,13 +57,15 @@ class BatchStage:
     limits: Limits
 
     def run(self, batch: Sequence[Task]) -> BatchResult:
+        if isinstance(self.store.originals, RemoteOriginalStore):
+            return BatchResult()  # Each file takes requests, which would hold the write lock.
         with self.store.read() as tx:
             current = settings.load(tx)
             rows = {r.id: r for r in documents.list_by_ids(tx, [t.document_id for t in batch])}
-        with ExitStack() as staged:
-            fetched = (self._fetch(t, rows.get(t.document_id), staged) for t in batch)
+        with self.store.originals.staging_area() as area:
+            fetched = (self._fetch(t, rows.get(t.document_id), area) for t in batch)
             files = list(filter(None, fetched))
-            with self.store.originals.syncing([file.copy for file in files if file.copy]):
+            with area.syncing():
                 parses = self._parse(files, current)
             ready = [
                 (file, _build_edition(file, *parse, current))
@@ -73,7 +75,7 @@ class BatchStage:
             finished = self._publish(ready, current)
         return BatchResult(finished, [file.task for file in files[len(parses) :]])
 
-    def _fetch(self, task: Task, document: DocumentRow | None, staged: ExitStack) -> _File | None:
+    def _fetch(self, task: Task, document: DocumentRow | None, area: StagingArea) -> _File | None:
         if document is None or self.store.passwords.load_pending(document.id):
             return None
         if not task.fetch:
@@ -85,9 +87,7 @@ class BatchStage:
         )
         with suppress(SourceError, LimitError), self.fetchers["local"](request) as fetched:
             assert fetched
-            max_mb = min(_MAX_FILE_MB, self.limits.file_mb)
-            stage = self.store.originals.stage(fetched.stream, max_mb, sync=False)
-            copy = staged.enter_context(stage)
+            copy = area.add(fetched.stream, min(_MAX_FILE_MB, self.limits.file_mb))
             hashes = dict.fromkeys(("source_hash", "incoming_hash"), copy.content_hash)
             return _File(
                 task, document, hashes | {"size": copy.size, "source_stamp": fetched.stamp}, copy

@@ -11,7 +11,7 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 
 from treeshelf.errors import LimitError, SourceError, StorageError, TreeshelfError
 from treeshelf.retries import retry_while_locked
-from treeshelf.storage.files import make_folder
+from treeshelf.storage.files import delete_stale_scratch_folders, make_folder, scratch_folder
 from treeshelf.types import Readable
 
 _INCOMING = "incoming-"  # A staged file's name is this, the time of its start, and a random id.
@@ -42,6 +42,29 @@ class StagedFile:
     path: Path
     content_hash: str
     size: int
+
+
+class StagingArea:
+    """A temporary folder of staged files. They may be kept only after `syncing`."""
+
+    def __init__(self, folder: Path, mode: int) -> None:
+        self._folder = folder
+        self._mode = mode
+        self._files: list[StagedFile] = []
+
+    def add(self, stream: Readable, max_mb: int) -> StagedFile:
+        with _translate_write_errors():
+            self._files.append(_copy(stream, self._folder / uuid.uuid4().hex, self._mode, max_mb))
+        return self._files[-1]
+
+    @contextmanager
+    def syncing(self) -> Iterator[None]:
+        """Write the files to the disk while the block runs. Syncs that overlap share a flush."""
+        with ThreadPoolExecutor(_SYNC_THREADS, "treeshelf-sync") as threads:
+            shares = (self._files[start::_SYNC_THREADS] for start in range(_SYNC_THREADS))
+            synced = threads.map(_sync, filter(None, shares))
+            yield
+            list(synced)
 
 
 class OriginalStore:
@@ -66,42 +89,30 @@ class OriginalStore:
         return [file.name for file in self._folder.glob("??/*") if _HASH.fullmatch(file.name)]
 
     @contextmanager
-    def stage(self, stream: Readable, max_mb: int, *, sync: bool = True) -> Iterator[StagedFile]:
-        """Without `sync`, the copy must go through `syncing` before it is kept."""
-        digest, size = hashlib.sha256(), 0
-        with _translate_write_errors():
-            make_folder(self._folder)
-            mode = self._mode() & 0o666
+    def stage(self, stream: Readable, max_mb: int) -> Iterator[StagedFile]:
         incoming = self._folder / f"{_INCOMING}{time.time():.0f}-{uuid.uuid4().hex}"
         try:
-            with (
-                _translate_write_errors(),
-                open(incoming, "xb", opener=partial(os.open, mode=mode)) as copy,
-            ):
-                while block := _read_block(stream):
-                    if (size := size + len(block)) > max_mb << 20:
-                        raise LimitError(
-                            f"The file is larger than {max_mb:,} MB. "
-                            "Split it, or raise `limits.file_mb` in the configuration."
-                        )
-                    digest.update(block)
-                    copy.write(block)
-                if sync:
-                    copy.flush()
-                    os.fsync(copy.fileno())
-            yield StagedFile(incoming, digest.hexdigest(), size)
+            with _translate_write_errors():
+                make_folder(self._folder)
+                staged = _copy(stream, incoming, self._mode(), max_mb)
+            _sync([staged])
+            yield staged
         finally:
             with suppress(OSError):  # If it is held, `delete_abandoned` deletes it later.
                 incoming.unlink()
 
     @contextmanager
-    def syncing(self, staged: Sequence[StagedFile]) -> Iterator[None]:
-        """Write the copies to the disk while the block runs. Syncs that overlap share a flush."""
-        with ThreadPoolExecutor(_SYNC_THREADS, "treeshelf-sync") as threads:
-            shares = (staged[start::_SYNC_THREADS] for start in range(_SYNC_THREADS))
-            synced = threads.map(_sync, filter(None, shares))
-            yield
-            list(synced)
+    def staging_area(self) -> Iterator[StagingArea]:
+        """Like `stage`, for many files. They cannot be kept in a remote store."""
+        with ExitStack() as stack:
+            with _translate_write_errors():
+                make_folder(self._folder)
+                area = StagingArea(stack.enter_context(scratch_folder(self._folder)), self._mode())
+            yield area
+
+    def delete_stale_staging_areas(self) -> None:
+        """Delete those that killed processes left, which hold the text of documents."""
+        delete_stale_scratch_folders(self._folder)
 
     def keep(self, staged: StagedFile) -> None:
         target = self._local_path(staged.content_hash)
@@ -268,8 +279,8 @@ class RemoteOriginalStore(OriginalStore):
         return list(filter(_HASH.fullmatch, self._list_file_names()))
 
     @contextmanager
-    def stage(self, stream: Readable, max_mb: int, *, sync: bool = True) -> Iterator[StagedFile]:
-        with super().stage(stream, max_mb, sync=sync) as staged:
+    def stage(self, stream: Readable, max_mb: int) -> Iterator[StagedFile]:
+        with super().stage(stream, max_mb) as staged:
             try:
                 self._remote.upload(staged.path)
                 yield staged
@@ -345,6 +356,20 @@ class RemoteOriginalStore(OriginalStore):
 
     def _list_file_names(self) -> list[str]:
         return [path.name for path in self._remote.list_files() if path.parent.name != _RECOVERED]
+
+
+def _copy(stream: Readable, path: Path, folder_mode: int, max_mb: int) -> StagedFile:
+    digest, size = hashlib.sha256(), 0
+    with open(path, "xb", opener=partial(os.open, mode=folder_mode & 0o666)) as copy:
+        while block := _read_block(stream):
+            if (size := size + len(block)) > max_mb << 20:
+                raise LimitError(
+                    f"The file is larger than {max_mb:,} MB. "
+                    "Split it, or raise `limits.file_mb` in the configuration."
+                )
+            digest.update(block)
+            copy.write(block)
+    return StagedFile(path, digest.hexdigest(), size)
 
 
 def _sync(staged: Sequence[StagedFile]) -> None:

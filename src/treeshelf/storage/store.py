@@ -74,6 +74,7 @@ class Store:
                 return False
         with self.write(durable=False) as tx:
             deleted = self._discard_unused(tx, erasure["files"])
+        self.originals.delete_stale_staging_areas()
         if self.database.scrub() and deleted:
             with self.write(durable=False) as tx:
                 if settings.load_value(tx, _ERASING) == erasure:  # Another erasure may have begun.
@@ -110,6 +111,7 @@ class Store:
         else:
             self.originals, self.passwords, self.cache = open_shared_storage(self.database, config)
         locations.delete_partial_backups(self.cache)
+        self.originals.delete_stale_staging_areas()
 
     def _add_pgvector(self) -> None:
         with self.read() as tx:
