@@ -12,7 +12,7 @@ import sqlite3
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -45,7 +45,7 @@ class WordSums:
         self._words = np.random.default_rng(0).standard_normal((1 << 14, 384), np.float32)
         self.embed_query = cache(self._vector)  # A timed search then has its vector ready.
 
-    def embed_passages(self, passages: Sequence[TitledText]) -> list[Floats]:
+    def embed_passages(self, passages: Iterable[TitledText]) -> list[Floats]:
         return [self._vector(passage.text)[None] for passage in passages]
 
     def _vector(self, text: str) -> Floats:

@@ -56,6 +56,7 @@ from treeshelf.types import (
     Match,
     Page,
     Passage,
+    Progress,
     ReadingPlace,
     Resolved,
     Retrieval,
@@ -145,9 +146,7 @@ class Library:
         job_id = sources.add(
             self.user_id, [source], options, include=include, include_removed=include_removed
         )
-        embed = imports.request(options).options.embed
-        self.services.importer.wait(self.user_id, job_id, embed=embed)
-        return imports.documents(job_id)
+        return imports.finish(self.user_id, job_id, embed=imports.request(options).options.embed)
 
     def submit(
         self,
@@ -259,9 +258,11 @@ class Library:
 
         During a `pause` it returns once the files are read, and `notices` says what is left.
         """
-        self.job(job_id)  # It raises for another user's job.
-        self.services.importer.wait(self.user_id, job_id, embed=vectors, report=progress)
-        return self.job(job_id)
+        return self.services.imports.wait(self.user_id, job_id, vectors, progress)
+
+    def progress(self) -> Progress:
+        """How far each stage of the user's background work is, whichever process does it."""
+        return self.services.importer.progress.overall(self.user_id)
 
     def pause(self) -> None:
         """Hold background work in every process and for every user, until `resume`.

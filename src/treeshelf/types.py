@@ -793,6 +793,8 @@ SkipCode = Literal[
     "empty",
 ]
 JobStage = Literal["text", "ocr", "vectors", "done"]
+StageName = Literal["text", "ocr", "vectors", "tables"]
+StageState = Literal["running", "waiting", "paused", "stopped"]
 TableFormat = Literal["csv", "xlsx"]
 ExportFormat = Literal["markdown", "treelisty", "bibtex", "csl-json"]
 CitationStyle = Literal["apa", "mla", "chicago", "ieee"]
@@ -897,6 +899,22 @@ class Job:
     notices: list[str]  # what did not stop the import: a missing model, an unreadable folder
     files: list[JobFile]
     paused: bool  # Background work is paused, so what is left may not move.
+
+
+@dataclass(frozen=True, slots=True)
+class StageProgress:
+    stage: StageName
+    state: StageState  # `waiting` is behind other work, and `stopped` has no process to do it
+    done: int  # since the stage last had nothing to do
+    total: int  # of files, scanned pages, passages or pages with tables, as far as is known yet
+    rate: float | None  # of the same, per second
+    seconds_left: float | None  # Both are None unless it is running and has been measured.
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    paused: bool
+    stages: list[StageProgress]  # those that have work left
 
 
 class Readable(Protocol):

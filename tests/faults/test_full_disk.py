@@ -107,7 +107,9 @@ def test_tables_are_given_as_they_are_if_they_cannot_be_refined(disk, tmp_path):
     status, output = disk.treeshelf(disk.path / "accounts", "tables", document.id, "1")
 
     assert (status, "Tolls 1,200 950" in output) == (0, True)
-    assert "Tables 1 page to refine" in disk.treeshelf(disk.path / "accounts", "status")[1]
+    assert (
+        "Tables 0 of 1 pages, and no process" in disk.treeshelf(disk.path / "accounts", "status")[1]
+    )
 
 
 def test_commits_that_a_kill_left_in_the_log_are_read(disk, saved_library):

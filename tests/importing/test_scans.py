@@ -64,12 +64,13 @@ def test_a_scan_gives_way_to_other_files_and_resumes_by_page(monkeypatch, tmp_pa
             note = library.submit(folder / "note.md", embed=False)
             pages_allowed.release()
             assert library.wait(note.job_id).files[0].status == "ready"
-            assert library.job(job_id).stage == "ocr"
+            eventually(lambda: library.job(job_id).done == 1)
 
         pages_allowed.release(10)
         with Library(tmp_path / "shelf") as library:
             resumed = library.submit(path, **options)
-            assert (resumed.stage, resumed.total) == ("ocr", 3)
+            assert (resumed.stage, resumed.total) == ("ocr", 4)
+            assert resumed.done >= 1
             assert library.wait(resumed.job_id).files[0].status == "ready"
             assert all(page.ocr_used for page in library.pages(resumed.files[0].id))
 

@@ -7,6 +7,7 @@ from support import provider_wire
 from support.providers import Fault
 
 from treeshelf import Library, ModelError
+from treeshelf.storage import tasks
 
 FILES = {f"{n}.md": text for n, text in enumerate(["Oak gates.", "Iron paddles.", "Stone weirs."])}
 
@@ -44,6 +45,7 @@ def test_search_keeps_to_the_old_vectors_until_the_new_are_all_made(
         return plain(call, [[0, *reversed(vector)] for vector in vectors])
 
     monkeypatch.setattr(provider_wire, "embeddings", embeddings)
+    monkeypatch.setattr(tasks, "_BATCH_FILES", 1)
     for name in FILES:
         (folder / name).unlink()
 

@@ -50,7 +50,8 @@ class Librarian:
         self, scope: Scope, question: str, failure: ModelError | None = None
     ) -> Steps[LibrarianResult]:
         """Yield the steps and return the result. After a known `failure`, no model is tried."""
-        result = yield from record_steps(self._answer(scope, question, failure))
+        with scope.view.answering():
+            result = yield from record_steps(self._answer(scope, question, failure))
         return with_authors(scope.view, result)
 
     def _answer(

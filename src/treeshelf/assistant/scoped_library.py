@@ -1,6 +1,7 @@
 """The part of a library that the Librarian and an agent's tools may read and change."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -45,6 +46,10 @@ class ScopedLibrary:
         self._services, self._caller = services, caller
         self._allowed = None if allowed is None else {document.id: document for document in allowed}
         self._section_id: str | None = None
+
+    def answering(self) -> AbstractContextManager[None]:
+        """Background work gives way meanwhile, as it does to a search."""
+        return self._services.store.searches.searching()
 
     def within_section(self, section_id: str) -> "ScopedLibrary":
         """The same documents, with each search narrowed to one section."""

@@ -1,4 +1,4 @@
-"""The commands that look after a library: `status`, `settings`, `token` and `doctor`."""
+"""The commands that look after a library: its status, pausing, settings, tokens and checks."""
 
 import time
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from treeshelf.cli.arguments import open_library
-from treeshelf.cli.jobs import wait_with_progress
+from treeshelf.cli.jobs import describe_stage, wait_with_progress
 from treeshelf.cli.output import (
     Json,
     pluralize,
@@ -31,13 +31,13 @@ _STATUS_STYLES = {"ok": "green", "off": "dim", "failed": "bold red"}
 
 
 def status(context: typer.Context, json: Json = False) -> None:
-    """Show what the library holds, and what failed."""
+    """Show what the library holds, how far its background work is, and what failed."""
     with open_library(context) as library:
-        stats, location = library.stats(), library.location
+        stats, location, progress = library.stats(), library.location, library.progress()
         failed = [document for document in library.documents() if document.error]
         model = library.settings().embedding_model
     if json:
-        print_json({"location": location, **asdict(stats)})
+        print_json({"location": location, **asdict(stats), **asdict(progress)})
         return
     sizes = (pluralize(stats.pages, "page"), f"{stats.size_bytes / 1e6:,.1f} MB")
     lines = {
@@ -47,11 +47,9 @@ def status(context: typer.Context, json: Json = False) -> None:
         "Embedded": f"{stats.embedded_share:.0%} with {model}",
         "Edited": f"{stats.edited_share:.1%}, {pluralize(stats.conflicts, 'open conflict')}",
     }
-    if stats.importing:
-        lines["Importing"] = f"{stats.importing:,} (if stopped, `add` or `serve` resumes)"
-    if stats.table_pages_left:
-        pages = pluralize(stats.table_pages_left, "page")
-        lines["Tables"] = f"{pages} to refine (`serve` or `worker` does all, `tables` one document)"
+    if progress.paused:
+        lines["Paused"] = "Background work waits for `treeshelf resume`."
+    lines.update(map(describe_stage, progress.stages))
     if stats.trashed:
         lines["Trash"] = pluralize(stats.trashed, "document")
     for name, value in lines.items():
@@ -71,7 +69,9 @@ def resume(context: typer.Context) -> None:
     """Let background work go on after `pause`."""
     with open_library(context) as library:
         library.resume()
-    print_line("Background work is no longer paused.")
+        has_work = bool(library.progress().stages)
+    advice = " A running `serve` or `worker` goes on with it; otherwise start one."
+    print_line(f"Background work is no longer paused.{advice if has_work else ''}")
 
 
 def settings(

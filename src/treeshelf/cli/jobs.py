@@ -9,7 +9,7 @@ import typer
 
 from treeshelf.cli.output import console, pluralize, print_json, print_line, warn
 from treeshelf.errors import LockedError
-from treeshelf.types import HELD, Job, SkippedFile
+from treeshelf.types import HELD, Job, SkippedFile, StageProgress
 
 if TYPE_CHECKING:
     from treeshelf.library import Library
@@ -18,8 +18,15 @@ if TYPE_CHECKING:
 _STAGE_LABELS = {
     "text": ("Reading", "files"),
     "ocr": ("OCR", "pages"),
-    "vectors": ("Embedding", "passages"),
+    "vectors": ("Vectors", "passages"),
+    "tables": ("Tables", "pages"),
     "done": ("Done", "files"),
+}
+_STATE_NOTES = {
+    "running": "",
+    "waiting": ", waiting for other work",
+    "paused": ", paused",
+    "stopped": ", and no process is working on it: run `treeshelf worker` or `serve`",
 }
 _LOG_SECONDS = 5
 _MAX_SKIPPED_SHOWN = 10  # This holds for each reason.
@@ -60,26 +67,50 @@ def finish_import(library: "Library", job: Job, *, json: bool, vectors: bool = T
 
 def wait_with_progress(library: "Library", job: Job, *, vectors: bool = True) -> Job:
     """Show a live bar in a terminal, and elsewhere a line now and then."""
-    with _progress_bar() if console(stderr=True).is_terminal else _progress_lines() as show:
-        try:
-            if job.stage != "done":
-                job = library.wait(job.job_id, vectors=vectors, progress=show)
-        except KeyboardInterrupt:
-            warn("Stopped. What is done is kept; run the command again to resume.")
-            raise
+    try:
+        if job.stage != "done":
+            job = _wait(library, job, vectors=False)
+        if vectors and job.stage == "vectors" and not job.paused:
+            is_static = library.services.importer.has_static_vectors()
+            warn(
+                "Everything is searchable by keyword and meaning. Full vectors now improve that."
+                if is_static
+                else "Everything is searchable by keyword. Search by meaning needs the vectors."
+            )
+            warn("Ctrl-C loses nothing: this command again, `worker` or `serve` continues.")
+            job = _wait(library, job, vectors=True)
+    except KeyboardInterrupt:
+        warn("Stopped. What is done is kept; run the command again, or `worker`, to resume.")
+        raise
     for notice in job.notices:
         warn(notice)
     return job
 
 
+def describe_stage(progress: StageProgress) -> tuple[str, str]:
+    """Return the stage's label, and how far it is."""
+    return _STAGE_LABELS[progress.stage][0], _describe_count(progress) + _STATE_NOTES[
+        progress.state
+    ]
+
+
+def _wait(library: "Library", job: Job, *, vectors: bool) -> Job:
+    with _progress_bar() if console(stderr=True).is_terminal else _progress_lines() as show:
+        return library.wait(job.job_id, vectors=vectors, progress=show)
+
+
 def _describe_progress(job: Job) -> str:
-    verb, unit = _STAGE_LABELS[job.stage]
-    line = f"{verb}: {job.done:,} of {job.total:,} {unit}"
-    if job.rate is None or job.seconds_left is None:
+    return f"{_STAGE_LABELS[job.stage][0]}: {_describe_count(job)}"
+
+
+def _describe_count(progress: Job | StageProgress) -> str:
+    line = f"{progress.done:,} of {progress.total:,} {_STAGE_LABELS[progress.stage][1]}"
+    if progress.rate is None or progress.seconds_left is None:
         return line
-    minutes, seconds = divmod(round(job.seconds_left), 60)
-    left = f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
-    return f"{line}, {job.rate:,.1f} a second, {left} left"
+    minutes, seconds = divmod(max(1, round(progress.seconds_left)), 60)
+    hours, minutes = divmod(minutes, 60)
+    left = f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s"
+    return f"{line}, {progress.rate:,.1f} a second, about {left.removeprefix('0 min ')} left"
 
 
 @contextmanager

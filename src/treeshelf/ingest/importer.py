@@ -1,19 +1,15 @@
 """Import jobs: submitting them, waiting for them and reporting their progress."""
 
 import logging
-import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from treeshelf.config import Config, cores
 from treeshelf.document.editions import ChunkingOptions
-from treeshelf.errors import StorageError, TreeshelfError
+from treeshelf.errors import ModelError, StorageError, TreeshelfError
 from treeshelf.index.indexes import Indexes
 from treeshelf.ingest import intake, recipes
 from treeshelf.ingest.batch_stage import BatchStage
@@ -27,25 +23,23 @@ from treeshelf.ingest.child import (
 from treeshelf.ingest.intake import ImportRequest, Submission
 from treeshelf.ingest.ocr_stage import OcrStage
 from treeshelf.ingest.process_pool import ProcessPool, StoppedError
+from treeshelf.ingest.progress import ProgressReporter
 from treeshelf.ingest.runner import EVERYTHING, Runner, StageHandler
 from treeshelf.ingest.table_stage import TableStage
 from treeshelf.ingest.text_stage import TextStage, locate_shown
 from treeshelf.ingest.vector_stage import VectorStage
-from treeshelf.providers.models import Models
+from treeshelf.providers.models import Models, choose_static_model
 from treeshelf.settings import MAX_PASSAGE_TOKENS
 from treeshelf.sources.base import Fetcher, Listing
 from treeshelf.storage import documents, jobs, settings, tasks
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
-from treeshelf.storage.jobs import JobState
 from treeshelf.storage.store import Store
 from treeshelf.storage.tasks import READING_STAGES, Rank, Stage, TaskFilter
-from treeshelf.types import Annotation, Job, JobFile, JobStage, Mark
+from treeshelf.types import Annotation, Job, Mark
 
 _REREAD_DELAY_SECONDS = 10
 _REPORT_SECONDS = 0.25
-_WINDOW_SECONDS = 30
-_MAX_METERS = 100
 
 log = logging.getLogger(__name__)
 
@@ -62,22 +56,25 @@ class Importer:
         config: Config,
     ) -> None:
         self._store = store
+        self._models = models
         self._indexes = indexes
-        self._progress = _ProgressTracker(store)
         self._limits = config.limits
         self._pool = pool = ProcessPool(config.limits)
         self._text_stage = TextStage(store, pool, fetchers, config)
+        vector_stage = VectorStage(store, models)
         stages: dict[Stage, StageHandler] = {
             Stage.TEXT: self._text_stage,
             Stage.OCR: OcrStage(store, pool, config),
-            Stage.VECTORS: VectorStage(store, models),
+            Stage.VECTORS: vector_stage,
             Stage.TABLES: TableStage(store, pool, config.limits),
         }
-        batches, threads = (
-            BatchStage(store, pool, fetchers, config.limits),
-            config.workers or cores(),
-        )
-        self._runner = Runner(store, stages, batches.run, pool, threads, indexes.catch_up)
+        batch_stages = {
+            Stage.TEXT: BatchStage(store, pool, fetchers, config.limits).run,
+            Stage.VECTORS: vector_stage.run_batch,
+        }
+        threads = config.workers or cores()
+        self._runner = Runner(store, stages, batch_stages, pool, threads, indexes.catch_up)
+        self.progress = ProgressReporter(store, lambda: self._runner.is_working)
         self._reread_timer: threading.Timer | None = None
 
     def submit(self, owner: str, listing: Listing, request: ImportRequest) -> Submission:
@@ -87,7 +84,7 @@ class Importer:
         return submission
 
     def job(self, owner: str, job_id: str) -> Job:
-        return self._progress.job(owner, job_id)
+        return self.progress.job(owner, job_id)
 
     def unlock(self, document: DocumentRow, password: str) -> None:
         self._text_stage.unlock(document, password)
@@ -153,6 +150,20 @@ class Importer:
         if embed:
             self._wait_for_vectors(TaskFilter(job_id), tick)
         self._indexes.catch_up()
+
+    def has_static_vectors(self) -> bool:
+        """Whether a passage can be found by meaning before it has a full vector."""
+        with self._store.read() as tx:
+            current = settings.load(tx)
+        name = choose_static_model(current.static_model, current.embedding_model)
+        try:
+            return bool(name and self._models.static_embedder(name))
+        except ModelError:
+            return False
+
+    def is_paused(self) -> bool:
+        with self._store.read() as tx:
+            return tasks.is_paused(tx)
 
     def set_paused(self, paused: bool) -> None:
         with self._store.write() as tx:
@@ -279,118 +290,3 @@ def queue_outdated(tx: Transaction, owner: str, rows: Sequence[DocumentRow]) -> 
 
 def _job_tasks(job_id: str, *, embed: bool) -> TaskFilter:
     return TaskFilter(job_id) if embed else TaskFilter(job_id, stages=READING_STAGES)
-
-
-class _RateMeter:
-    """The rate at which one stage's work shrinks, over the last half minute."""
-
-    def __init__(self) -> None:
-        self.max_left = 0
-        self._samples: deque[tuple[float, int, int]] = deque()
-
-    def read(self, left: int, weight_left: int) -> tuple[float | None, float | None]:
-        """Return items per second and seconds left. Weight, such as bytes, predicts the time."""
-        now = time.monotonic()
-        self.max_left = max(self.max_left, left)
-        if self._samples and left > self._samples[-1][1]:
-            self._samples.clear()  # More work has arrived, so the old samples mislead.
-        self._samples.append((now, left, weight_left))
-        while len(self._samples) > 2 and now - self._samples[1][0] > _WINDOW_SECONDS:
-            self._samples.popleft()
-        then, left_then, weight_then = self._samples[0]
-        if left_then == left or now == then:
-            return None, None
-        seconds, weight_done = now - then, max(1, weight_then - weight_left)
-        by_weight = seconds * weight_left / weight_done
-        by_count = seconds * left / (left_then - left)
-        # A file's cost depends only partly on its size, so the two estimates are averaged.
-        return (left_then - left) / seconds, math.sqrt(by_weight * by_count)
-
-
-class _ProgressTracker:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._lock = threading.Lock()
-        self._meter_for = lru_cache(_MAX_METERS)(lambda _job_id, _stage: _RateMeter())
-
-    def job(self, owner: str, job_id: str) -> Job:
-        with self._store.read() as tx:
-            state, is_paused = jobs.load_state(tx, owner, job_id), tasks.is_paused(tx)
-        files = [_job_file(row, state) for row in state.files]
-        present = {file.stage for file in files}
-        stages: tuple[JobStage, ...] = ("text", "ocr", "vectors")
-        stage: JobStage = next((stage for stage in stages if stage in present), "done")
-        left, weight_left, total = _count_remaining(stage, files, state)
-        with self._lock:
-            meter = self._meter_for(job_id, stage)
-            rate, seconds_left = meter.read(left, weight_left)
-        total = total or meter.max_left
-        read = [file for file in files if file.stage in ("vectors", "done")]
-        model_errors = {row.embed_error for row in state.files if row.embed_error}
-        return Job(
-            job_id=job_id,
-            stage=stage,
-            done=total - left,
-            total=total,
-            rate=rate,
-            seconds_left=seconds_left,
-            total_files=len(files),
-            success_count=sum(not file.error for file in read),
-            failure_count=sum(bool(file.error) for file in read),
-            unchanged_count=sum(file.unchanged for file in read),
-            unsupported_count=sum(file.code == "unsupported" for file in state.skipped),
-            skipped=state.skipped,
-            notices=[
-                *state.notices,
-                *(f"No vectors were made, so search is by keyword. {e}" for e in model_errors),
-                *([_describe_pause(files, state)] if is_paused and stage != "done" else []),
-            ],
-            files=files,
-            paused=is_paused,
-        )
-
-
-def _describe_pause(files: list[JobFile], state: JobState) -> str:
-    units: dict[JobStage, str] = {
-        "text": "files to read",
-        "ocr": "scanned pages to read",
-        "vectors": "passages without full vectors",
-    }
-    left = {unit: _count_remaining(stage, files, state)[0] for stage, unit in units.items()}
-    counts = "; ".join(f"{unit}: {count:,}" for unit, count in left.items() if count)
-    return f"Background work is paused ({counts or 'little is left'}). Run `treeshelf resume`."
-
-
-def _job_file(row: Any, state: JobState) -> JobFile:
-    # A text task beside OCR tasks only publishes the pages read so far.
-    order = (Stage.OCR, Stage.TEXT, Stage.VECTORS)
-    stage: Any = next((s.value for s in order if (row.id, s) in state.pending), "done")
-    is_read = stage in ("vectors", "done")
-    return JobFile(
-        id=row.id,
-        filename=row.filename,
-        library_path=row.library_path,
-        status=row.status,
-        stage=stage,
-        error=row.error if is_read else None,
-        error_code=row.error_code if is_read else None,
-        unchanged=bool(row.unchanged) and not row.error and is_read,
-        chunk_count=row.chunk_count,
-        embedded_count=row.embedded_count,
-    )
-
-
-def _count_remaining(
-    stage: JobStage, files: list[JobFile], state: JobState
-) -> tuple[int, int, int]:
-    """Items left in a stage, their weight, and the stage's total where that is known."""
-    waiting = [row for row, file in zip(state.files, files, strict=True) if file.stage == stage]
-    if stage == "text":
-        return len(waiting), sum(row.size for row in waiting), len(files)
-    if stage == "ocr":
-        pages = sum(state.pending[row.id, Stage.OCR] for row in waiting)
-        return pages, pages, 0
-    if stage == "vectors":
-        passages = sum(row.chunk_count - row.embedded_count for row in waiting)
-        return passages, passages, sum(file.chunk_count for file in files)
-    return 0, 0, len(files)

@@ -9,7 +9,9 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -17,6 +19,7 @@ import psutil
 
 from treeshelf.config import Limits
 from treeshelf.errors import LimitError, LockedError, UnreadableError
+from treeshelf.ingest import yielding
 from treeshelf.ingest.child import Work, receive_message, send_message
 
 T = TypeVar("T")
@@ -65,6 +68,19 @@ class _ProcessTree:
             with suppress(psutil.Error):
                 member.kill()
 
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        members = self._members
+        for member in members:
+            with suppress(psutil.Error):
+                member.suspend()
+        try:
+            yield
+        finally:
+            for member in members:
+                with suppress(psutil.Error):
+                    member.resume()
+
     def _list(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
             return [self._root, *self._root.children(recursive=True)]
@@ -79,6 +95,8 @@ class _Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            # If this process dies while the child is suspended, POSIX then ends the child too.
+            process_group=0,
         )
         self.idle_since = 0.0
         self._tree = _ProcessTree(self.process.pid)
@@ -90,8 +108,8 @@ class _Child:
         assert self.process.stdout
         done = threading.Event()
         cpu_used = self._tree.usage().cpu_seconds
-        arguments = (done, limits, timeout, cpu_used)
-        watcher = threading.Thread(target=self._watch, args=arguments, daemon=True)
+        arguments = (self._watch, done, limits, timeout, cpu_used)
+        watcher = threading.Thread(target=copy_context().run, args=arguments, daemon=True)
         watcher.start()
         try:
             send_message(self.process.stdin, request)
@@ -114,11 +132,24 @@ class _Child:
     def _watch(
         self, done: threading.Event, limits: Limits, timeout: float, cpu_used: float
     ) -> None:
-        """Kill the process if it passes a limit. `cpu_used` is what earlier files took."""
+        """Suspend the process during searches, and kill it if it passes a limit.
+
+        `cpu_used` is what earlier files took.
+        """
         deadline = time.monotonic() + limits.hang_seconds
         cpu_seen, moved_at = cpu_used, time.monotonic()
-        while not self._limit_error and not done.wait(_CHECK_SECONDS):
-            usage = self._tree.usage()
+        must_wait, checked_at = yielding.must_wait.get(), moved_at
+        while not self._limit_error and not done.wait(yielding.CHECK_SECONDS):
+            if must_wait and must_wait():
+                began = time.monotonic()
+                with self._tree.suspended():
+                    while must_wait() and not done.wait(yielding.CHECK_SECONDS):
+                        pass
+                moved_at = time.monotonic()
+                deadline += moved_at - began
+            if time.monotonic() - checked_at < _CHECK_SECONDS:
+                continue
+            checked_at, usage = time.monotonic(), self._tree.usage()
             if usage.cpu_seconds != cpu_seen:
                 cpu_seen, moved_at = usage.cpu_seconds, time.monotonic()
             if max(cpu_seen - cpu_used, time.monotonic() - moved_at) > timeout:

@@ -19,6 +19,7 @@ from treeshelf import retries
 from treeshelf.document.ids import new_id
 from treeshelf.document.text import shorten
 from treeshelf.errors import StorageError, TreeshelfError
+from treeshelf.ingest import yielding
 from treeshelf.ingest.process_pool import ProcessPool, StoppedError
 from treeshelf.storage import tasks
 from treeshelf.storage.database import Transaction
@@ -37,6 +38,7 @@ _URGENT_RANKS = (
 )
 
 _POLL_SECONDS = 0.5  # how soon work that another process queued is seen
+_STOP_CHECK_SECONDS = 0.2
 _MAINTENANCE_SECONDS = 3.0
 _AFTER_WORK_SECONDS = 0.5  # It is short, so that little is left to index when an import ends.
 _RETRY_SECONDS = 5.0
@@ -64,17 +66,19 @@ class Runner:
         self,
         store: Store,
         stages: Mapping[Stage, StageHandler],
-        run_batch: Callable[[Sequence[Task]], BatchResult],
+        batch_stages: Mapping[Stage, Callable[[Sequence[Task]], BatchResult]],
         pool: ProcessPool,
         threads: int,
         after_work: Callable[[], None],
     ) -> None:
         self._store = store
         self._stages = stages
-        self._batch_stage = run_batch
+        self._batch_stages = batch_stages
+        self._throttle = yielding.SearchThrottle(store.searches)
         self._pool = pool
         self._after_work = after_work
         self._name = _new_worker_name()
+        self._machine = f"{socket.gethostname()}/"  # The names of its workers begin so.
         self._filters: dict[TaskFilter, object] = {}  # Each request gets a new token.
         self._workers = threads
         self._running: dict[int, Sequence[Task]] = {}  # by thread
@@ -99,6 +103,10 @@ class Runner:
     @property
     def serves_everything(self) -> bool:
         return EVERYTHING in self._filters
+
+    @property
+    def is_working(self) -> bool:
+        return self.serves_everything or bool(self._running)
 
     def serve(self, task_filter: TaskFilter) -> None:
         """Work on these tasks in the background, until none is left."""
@@ -189,6 +197,9 @@ class Runner:
             if not (claimed := self._claim(filters)):
                 return False
             self._running[threading.get_ident()], first = claimed, claimed[0]
+            is_reading_urgently = first.is_urgent and first.stage is not Stage.VECTORS
+            yielding.must_wait.set(None if is_reading_urgently else self._throttle.must_wait)
+            yielding.must_stop.set(self._build_stop_check(first))
             try:
                 if len(claimed) > 1:
                     self._run_batch(claimed)
@@ -210,10 +221,38 @@ class Runner:
 
     def _claim(self, filters: list[TaskFilter]) -> list[Task]:
         with self._store.read() as tx:  # Polling must not take the write lock.
-            if tasks.find_next_id(tx, filters) is None:
+            if not self._has_task(tx, filters):
                 return []
         with self._store.write(durable=False) as tx:
-            return tasks.claim(tx, self._name, filters)
+            return tasks.claim(tx, self._name, filters) if self._has_task(tx, filters) else []
+
+    def _has_task(self, tx: Transaction, filters: list[TaskFilter]) -> bool:
+        """Work that only improves documents waits while this machine is still reading files."""
+        if (first := tasks.find_next(tx, filters)) is None:
+            return False
+        return first[0] < Rank.OPENED_VECTORS or not tasks.is_reading(tx, self._machine)
+
+    def _build_stop_check(self, task: Task) -> Callable[[], bool]:
+        due, is_displaced = time.monotonic() + _STOP_CHECK_SECONDS, False
+
+        def must_stop() -> bool:
+            nonlocal due, is_displaced
+            if not is_displaced and time.monotonic() >= due:
+                due, is_displaced = time.monotonic() + _STOP_CHECK_SECONDS, self._is_displaced(task)
+            return is_displaced or self._stopping.is_set()
+
+        return must_stop
+
+    def _is_displaced(self, task: Task) -> bool:
+        """Whether a pause has begun, or files have arrived that must be read before this task."""
+        ranks = range(Rank.QUICK, Rank.OPENED_VECTORS)
+        before = [replace(each, ranks=ranks) for each in self._list_filters()]
+        with self._store.read() as tx:
+            if tasks.is_paused(tx):
+                return True
+            return not task.is_urgent and bool(
+                tasks.is_reading(tx, self._machine) or tasks.find_next(tx, before)
+            )
 
     def _run(self, task: Task) -> None:
         started = time.perf_counter()
@@ -233,13 +272,13 @@ class Runner:
         """The tasks that the batch began and did not finish will each be run alone."""
         started, result = time.perf_counter(), BatchResult()
         try:
-            result = self._batch_stage(batch)
+            result = self._batch_stages[batch[0].stage](batch)
         except StoppedError:
             result = BatchResult(not_begun=batch)
         except StorageError:
             raise
         except Exception:
-            log.exception("A batch of files failed, so each will be read alone")
+            log.exception("A batch of tasks failed, so each will be run alone")
         finally:
             if len(result.finished) < len(batch):
                 with suppress(StorageError), self._store.write(durable=False) as tx:
@@ -295,7 +334,7 @@ class Runner:
         """Renew the leases of running tasks, and revoke those of dead workers."""
         with self._store.read() as tx:
             workers = tasks.list_workers(tx) if self._filters else []
-        dead = [name for name in workers if _is_dead(name)]
+        dead = [name for name in workers if is_dead(name)]
         running = [task.id for batch in list(self._running.values()) for task in batch]
         if running or dead:
             with self._store.write(durable=False) as tx:
@@ -327,7 +366,7 @@ def _new_worker_name() -> str:
     return f"{socket.gethostname()}/{process.pid}/{process.create_time():.0f}/{new_id()}"
 
 
-def _is_dead(name: str) -> bool:
+def is_dead(name: str) -> bool:
     """Whether a worker's process has ended. On another machine, its lease has to run out."""
     host, pid, started, _ = name.rsplit("/", 3)
     if host != socket.gethostname():

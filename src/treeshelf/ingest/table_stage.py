@@ -17,7 +17,7 @@ from treeshelf.ingest import metadata, recipes
 from treeshelf.ingest.child import ParsedDocument, ParseWork, TableWork
 from treeshelf.ingest.process_pool import ProcessPool
 from treeshelf.ingest.text_stage import build_chunking, load_task_document, locate_shown
-from treeshelf.storage import documents, revisions, settings, table_results, tasks
+from treeshelf.storage import documents, revisions, settings, table_results, tasks, throughput
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.store import Store
@@ -56,6 +56,7 @@ class TableStage:
         with self.store.write(durable=False) as tx:
             tasks.finish(tx, task)
             table_results.save(tx, document.id, document.content_hash or "", results)
+            throughput.record(tx, task.stage, {document.id: len(pages)}, task.claimed_at)
 
     def _parse_again(self, task: Task) -> None:
         """Replace the tree of the shown edition. The history and the import's state stay."""
@@ -85,6 +86,7 @@ class TableStage:
                 tasks.release(tx, task)  # It was edited or replaced meanwhile, so start again.
                 return
             tasks.finish(tx, task)
+            throughput.record(tx, task.stage, {document.id: 0}, task.claimed_at)
             _warn(tx, document, table_results.load_errors(tx, document.id))
             if edition and prepared:
                 packed, revision = prepared

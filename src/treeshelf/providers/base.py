@@ -1,7 +1,7 @@
 """The interfaces of local and hosted models, and what is sent to and received from them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -32,7 +32,7 @@ class Embedder(Protocol):
     def embed_query(self, query: str) -> Floats:
         """Return one vector."""
 
-    def embed_passages(self, passages: Sequence[TitledText]) -> list[Floats]:
+    def embed_passages(self, passages: Iterable[TitledText]) -> list[Floats]:
         """Return a matrix for each passage, with a row for each window, so that nothing is cut."""
 
 

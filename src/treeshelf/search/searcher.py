@@ -16,8 +16,10 @@ from treeshelf.index.indexes import Indexes
 from treeshelf.providers.models import Models
 from treeshelf.search.context import build_context
 from treeshelf.search.request import SearchRequest
-from treeshelf.storage import documents, trees, usage
+from treeshelf.storage import documents, tasks, trees, usage
+from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.store import Store
+from treeshelf.storage.tasks import Rank, Stage
 from treeshelf.types import Context, Hits, Retrieval, Usage
 
 if TYPE_CHECKING:
@@ -88,7 +90,8 @@ class Searcher:
         self.recorder.add(owner, request.query, hits, via)
         if not (hits and retrieved):
             return Evidence(hits)
-        return find_evidence(plan, retrieved.retriever.keyword_scorer, ranked, hits)
+        with self._store.searches.searching():
+            return find_evidence(plan, retrieved.retriever.keyword_scorer, ranked, hits)
 
     def usage(self, owner: str, doc_id: str) -> list[Usage]:
         self.recorder.flush()
@@ -115,13 +118,14 @@ class Searcher:
 
         request.validate(self._limits)
         request = replace(request, query=to_storable(request.query).strip())
-        for _ in range(_MAX_ATTEMPTS - 1):
-            try:
-                if not (outcome := self._search_once(owner, request)).is_outdated:
-                    return outcome
-            except DamagedIndexError:
-                self._indexes.keywords().rebuild()
-        return self._search_once(owner, request)
+        with self._store.searches.searching():
+            for _ in range(_MAX_ATTEMPTS - 1):
+                try:
+                    if not (outcome := self._search_once(owner, request)).is_outdated:
+                        return outcome
+                except DamagedIndexError:
+                    self._indexes.keywords().rebuild()
+            return self._search_once(owner, request)
 
     def _search_once(self, owner: str, request: SearchRequest) -> SearchOutcome:
         # These load NumPy, which a command that does not search should not wait for.
@@ -155,12 +159,16 @@ class Searcher:
 
 
 class UsageRecorder:
-    """Records searches on a thread of its own, so that no search waits for the write lock."""
+    """Records searches, and moves what was found or opened up the queue for full vectors.
+
+    It has a thread of its own, so that no search or read waits for the write lock.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
         self._queue: deque[usage.SearchRecord] = deque(maxlen=_MAX_QUEUED_SEARCHES)
+        self._opened: set[str] = set()
         self._flush_requested = threading.Event()
         self._thread: threading.Thread | None = None
 
@@ -173,11 +181,13 @@ class UsageRecorder:
             self._queue.append(
                 usage.SearchRecord(owner, query, hits.mode, via, time.time(), scores)
             )
-            if self._thread is None:
-                self._flush_requested.clear()
-                self._thread = threading.Thread(target=self._drain, name="usage", daemon=True)
-                self._thread.start()
-                atexit.register(self.flush)
+            self._start()
+
+    def add_opened(self, document: DocumentRow) -> None:
+        if document.options.embed and document.embedded_count < document.chunk_count:
+            with self._lock:
+                self._opened.add(document.id)
+                self._start()
 
     def flush(self) -> None:
         """Wait until the queued searches are written, unless the database stays busy."""
@@ -187,18 +197,30 @@ class UsageRecorder:
         if thread:
             thread.join(_FLUSH_SECONDS)
 
+    def _start(self) -> None:
+        if self._thread is None:
+            self._flush_requested.clear()
+            self._thread = threading.Thread(target=self._drain, name="usage", daemon=True)
+            self._thread.start()
+            atexit.register(self.flush)
+
     def _drain(self) -> None:
         while True:
             self._flush_requested.wait(_BATCH_SECONDS)
             with self._lock:
-                searches = list(self._queue)
+                searches, opened = list(self._queue), list(self._opened)
                 self._queue.clear()
-                if not searches:
+                self._opened.clear()
+                if not (searches or opened):
                     self._thread = None
                     atexit.unregister(self.flush)
                     return
             try:
                 with self._store.write(durable=False) as tx:
-                    usage.record(tx, searches)
+                    if searches:
+                        usage.record(tx, searches)
+                    found = {split_node_id(chunk)[0] for s in searches for chunk, _ in s.scores}
+                    tasks.move_forward(tx, list(found), Stage.VECTORS, Rank.RETRIEVED_VECTORS)
+                    tasks.move_forward(tx, opened, Stage.VECTORS, Rank.OPENED_VECTORS)
             except StorageError as error:
                 log.warning("Usage was not recorded. %s", error)

@@ -30,14 +30,14 @@ class ContentService:
 
     def outline(self, owner: str, doc_id: str) -> list[Section]:
         with self.store.read() as tx:
-            return trees.load_outline(tx, documents.get(tx, owner, doc_id).id)
+            return trees.load_outline(tx, self._open(tx, owner, doc_id).id)
 
     def nodes(
         self, owner: str, parent_id: str, page: int | None = None, *, direct: bool = False
     ) -> list[Section | Passage]:
         doc_id = split_node_id(parent_id)[0]
         with self.store.read() as tx:
-            span, page = _locate(tx, owner, parent_id, page, direct=direct)
+            span, page = _locate(tx, self._open(tx, owner, doc_id), parent_id, page, direct=direct)
             return trees.load_in_reading_order(tx, doc_id, page=page, within=span)
 
     @contextmanager
@@ -52,7 +52,7 @@ class ContentService:
         """The nodes that are not excluded, from `start_id` on. They are read as they are taken."""
         doc_id = split_node_id(parent_id)[0]
         with self.store.read() as tx:
-            (start, end), page = _locate(tx, owner, parent_id, page)
+            (start, end), page = _locate(tx, self._open(tx, owner, doc_id), parent_id, page)
             if start_id:
                 node = split_node_id(start_id)[1]
                 start = max(start, trees.load_positions(tx, doc_id, [node]).get(node, end))
@@ -122,13 +122,21 @@ class ContentService:
                     )
         return matches
 
+    def _open(self, tx: Transaction, owner: str, doc_id: str) -> DocumentRow:
+        self.searcher.recorder.add_opened(document := documents.get(tx, owner, doc_id))
+        return document
+
 
 def _locate(
-    tx: Transaction, owner: str, parent_id: str, page: int | None, *, direct: bool = False
+    tx: Transaction,
+    document: DocumentRow,
+    parent_id: str,
+    page: int | None,
+    *,
+    direct: bool = False,
 ) -> tuple[tuple[int, int], int | None]:
     """A node's span of positions, and `page` unless the document is not divided into pages."""
     doc_id, node = split_node_id(parent_id)
-    document = documents.get(tx, owner, doc_id)
     if (span := trees.find_span(tx, doc_id, node, direct=direct)) is None:
         raise NotFoundError(f"No section has the id {parent_id!r}. Read the outline again.")
     if page is not None:

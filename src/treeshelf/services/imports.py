@@ -1,7 +1,8 @@
 """Import jobs: starting them with the right options, and following their progress."""
 
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -22,6 +23,8 @@ from treeshelf.storage.store import Store
 from treeshelf.types import Document, IfExists, ImportArguments, Job
 
 _MODEL_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*|[a-z]{2,}:\w[\w./:-]*", re.ASCII)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,21 @@ class ImportService:
         with self.store.read() as tx:
             job_ids = jobs.list_unfinished(tx, owner)
         return [self.importer.job(owner, job_id) for job_id in job_ids]
+
+    def wait(
+        self, owner: str, job_id: str, embed: bool, report: Callable[[Job], None] | None
+    ) -> Job:
+        self.importer.job(owner, job_id)  # It raises for another user's job.
+        self.importer.wait(owner, job_id, embed=embed, report=report)
+        job = self.importer.job(owner, job_id)
+        held = self.importer.progress.describe_pause(owner, job_id)
+        return replace(job, notices=[*job.notices, held]) if held else job
+
+    def finish(self, owner: str, job_id: str, *, embed: bool) -> list[Document]:
+        self.importer.wait(owner, job_id, embed=embed)
+        if held := self.importer.progress.describe_pause(owner, job_id):
+            log.warning("%s", held)
+        return self.documents(job_id)
 
     def documents(self, job_id: str) -> list[Document]:
         with self.store.read() as tx:

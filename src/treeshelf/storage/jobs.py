@@ -15,7 +15,7 @@ from treeshelf.storage import documents
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.schema import documents as document_table
-from treeshelf.storage.schema import job_files, jobs, tasks
+from treeshelf.storage.schema import job_files, jobs, ocr_results, tasks
 from treeshelf.storage.tasks import IMPORT_STAGES, Stage
 from treeshelf.types import SkippedFile
 
@@ -81,6 +81,14 @@ def load_state(tx: Transaction, owner: str, job_id: str) -> JobState:
         tx.execute(files.where(in_job, column.owner == owner).order_by(job_files.c.position)).all(),
         {(doc_id, Stage(stage)): count for doc_id, stage, count in tx.execute(queued)},
     )
+
+
+def count_ocr_results(tx: Transaction, job_id: str) -> int:
+    """Count the pages that OCR has read of the documents that the job is reading or has changed."""
+    column = document_table.c
+    is_touched = column.syncing | (column.revision != job_files.c.revision)
+    query = select(func.count()).join_from(job_files, document_table).join(ocr_results)
+    return tx.scalar(query.where(job_files.c.job_id == job_id, is_touched)) or 0
 
 
 def list_unfinished(tx: Transaction, owner: str) -> list[str]:

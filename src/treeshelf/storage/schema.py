@@ -315,6 +315,8 @@ vectors = Table(
     _required("digest", Text),
     _required("model", Text),
     _required("data", LargeBinary),
+    # It was made for the same text under other titles, and serves until it is replaced.
+    _required("is_outdated", Boolean, server_default="0"),
     UniqueConstraint("document_id", "digest", "model"),
     sqlite_autoincrement=True,
 )
@@ -396,9 +398,25 @@ tasks = Table(
     _required("attempts", Integer),
     Column("worker", Text, index=True),
     _required("lease_until", Double),
+    # No passage with a lower node lacks a vector. It is 0 while that is not known.
+    _required("first_node", Integer, server_default="0"),
     UniqueConstraint("document_id", "stage", "page_num"),
     Index(None, "rank", "id"),
+    Index(None, "stage"),
     sqlite_autoincrement=True,
+)
+
+# How fast a user's tasks of one stage are being done. The row goes with the last of them.
+throughput = Table(
+    "throughput",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("stage", Text, primary_key=True),
+    _required("done", BigInteger),
+    _required("items", Double),
+    _required("size", Double),
+    _required("seconds", Double),
+    _required("updated_at", Double),
 )
 
 conversations = Table(

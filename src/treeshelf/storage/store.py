@@ -12,6 +12,7 @@ from treeshelf.storage.database import Database, Transaction
 from treeshelf.storage.locations import LibraryFolder, missing_library_error, open_shared_storage
 from treeshelf.storage.originals import OriginalStore
 from treeshelf.storage.passwords import PasswordStore
+from treeshelf.storage.search_signal import SearchSignal
 
 _ERASING = "erasing"
 """The setting that lists the stored files to delete, while an erasure is unfinished."""
@@ -42,6 +43,7 @@ class Store:
         self.write = self.database.write
         try:
             self._prepare(config or Config(), create=create)
+            self.searches = SearchSignal(self.cache)
         except BaseException:
             self.close()
             raise

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, exists, func, select
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, select
 
 from treeshelf.document.ids import node_id
 from treeshelf.storage.database import Database, RowLookup, Transaction, insert_into
@@ -26,6 +26,7 @@ _PASSAGES_WITH_VECTORS = RowLookup(
 
 
 class UnembeddedPassage(NamedTuple):
+    node: int
     digest: str
     path: list[str]
     lead: str
@@ -34,12 +35,11 @@ class UnembeddedPassage(NamedTuple):
 
 
 def list_unembedded(
-    tx: Transaction, doc_id: str, model: str, limit: int
+    tx: Transaction, doc_id: str, model: str, first_node: int, limit: int
 ) -> Sequence[UnembeddedPassage]:
     """Excluded passages are left out, so that their text is never sent to a hosted model."""
-    is_embedded = exists().where(VECTORS_OF_PASSAGE, vectors.c.model == model)
-    query = select(*passages.c[UnembeddedPassage._fields])
-    query = query.where(passages.c.document_id == doc_id, ~is_embedded, ~passages.c.excluded)
+    query = select(*passages.c[UnembeddedPassage._fields]).where(passages.c.node >= first_node)
+    query = query.where(passages.c.document_id == doc_id, ~_is_done(model))
     rows = tx.execute(query.order_by(passages.c.node).limit(limit))
     return list(map(UnembeddedPassage._make, rows))
 
@@ -48,15 +48,15 @@ def count_embedded_or_excluded(
     tx: Transaction, doc_id: str, model: str, numbers: Collection[int] | None = None
 ) -> int:
     """An excluded passage counts too, since it needs no vector."""
-    is_done = exists().where(VECTORS_OF_PASSAGE, vectors.c.model == model) | passages.c.excluded
-    parts = select_nodes(passages, doc_id, numbers)
+    parts, is_done = select_nodes(passages, doc_id, numbers), _is_done(model)
     return sum(tx.scalar(select(func.count()).where(part, is_done)) or 0 for part in parts)
 
 
 def load_packed(tx: Transaction, doc_id: str, model: str) -> dict[str, bytes]:
     """Return a document's vectors in their stored form, by chunk id."""
     query = select(passages.c.node, vectors.c.data).join_from(passages, vectors, VECTORS_OF_PASSAGE)
-    rows = tx.execute(query.where(passages.c.document_id == doc_id, vectors.c.model == model))
+    query = query.where(vectors.c.model == model, ~vectors.c.is_outdated)
+    rows = tx.execute(query.where(passages.c.document_id == doc_id))
     return {node_id(doc_id, node): data for node, data in rows}
 
 
@@ -68,11 +68,18 @@ def load_with_passages(
     return [(StoredPassage._make(row[:-1]), row[-1]) for row in rows]
 
 
-def add(tx: Transaction, doc_id: str, model: str, by_digest: Mapping[str, bytes]) -> None:
-    if by_digest:
-        rows = [{"digest": digest, "data": data} for digest, data in by_digest.items()]
-        insert = insert_into(tx, vectors).values(document_id=doc_id, model=model)
-        tx.execute(insert.on_conflict_do_nothing(), rows)
+def add(tx: Transaction, doc_id: str, model: str, by_digest: Mapping[str, bytes]) -> int:
+    """Return how many passages were waiting for these. An outdated vector gets a new row."""
+    if not by_digest:
+        return 0
+    is_served = (passages.c.document_id == doc_id, passages.c.digest.in_(by_digest))
+    count = tx.scalar(select(func.count()).where(*is_served, ~_is_done(model))) or 0
+    is_same = (vectors.c.document_id == doc_id, vectors.c.digest.in_(by_digest))
+    tx.execute(delete(vectors).where(*is_same, vectors.c.model == model, vectors.c.is_outdated))
+    rows = [{"digest": digest, "data": data} for digest, data in by_digest.items()]
+    insert = insert_into(tx, vectors).values(document_id=doc_id, model=model)
+    tx.execute(insert.on_conflict_do_nothing(), rows)
+    return count
 
 
 def find_oldest_model(tx: Transaction) -> str | None:
@@ -99,3 +106,8 @@ def delete_replaced(tx: Transaction, model: str) -> None:
     succeeded, failed = tx.execute(counts).one()
     if succeeded > failed:
         tx.execute(delete(vectors).where(vectors.c.model != model))
+
+
+def _is_done(model: str) -> ColumnElement[bool]:
+    is_current = (vectors.c.model == model, ~vectors.c.is_outdated)
+    return exists().where(VECTORS_OF_PASSAGE, *is_current) | passages.c.excluded

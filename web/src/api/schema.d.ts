@@ -389,6 +389,11 @@ export interface paths {
         };
         post: operations["retry"];
     };
+    "/api/progress": {
+        parameters: {
+        };
+        get: operations["get_progress"];
+    };
     "/api/jobs": {
         parameters: {
         };
@@ -1278,6 +1283,10 @@ export interface components {
             title?: string | null;
             library_path?: string | null;
         };
+        Progress: {
+            paused: boolean;
+            stages: components["schemas"]["StageProgress"][];
+        };
         ReadingPlace: {
             doc_id: string;
             page_num: number;
@@ -1443,6 +1452,14 @@ export interface components {
             title?: string | null;
             nested?: boolean;
         };
+        StageProgress: {
+            stage: "text" | "ocr" | "vectors" | "tables";
+            state: "running" | "waiting" | "paused" | "stopped";
+            done: number;
+            total: number;
+            rate: number | null;
+            seconds_left: number | null;
+        };
         Stats: {
             documents: number;
             failed: number;
@@ -1467,6 +1484,7 @@ export interface components {
             signed_in: boolean;
             read_only: boolean;
             may_configure: boolean;
+            paused: boolean;
             waits: string[];
         };
         StepEvent: {
@@ -4934,6 +4952,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Job"];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_progress: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Progress"];
                 };
             };
             "4XX": {

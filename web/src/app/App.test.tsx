@@ -12,7 +12,7 @@ const renderApp = (options: { url?: string; readOnly?: boolean; routes?: Routes 
       "GET /api/library/changes": { documents: [] },
       "GET /api/library/active": { documents: [], limited: false },
       "GET /api/sources": { folders: [], failed_urls: [] },
-      "GET /api/jobs": [],
+      "GET /api/progress": { paused: false, stages: [] },
       "GET /api/library/facets": { authors: [], years: [], tags: [], types: [], folders: [] },
       "GET /api/saved-searches": [],
       ...options.routes,
@@ -38,7 +38,7 @@ test("an ended session leads to the sign-in form, which takes a whole link", asy
 
 test("a view that throws leaves the rest of the app working", async () => {
   const log = vi.spyOn(console, "error").mockImplementation(() => {});
-  await renderApp({ routes: { "GET /api/jobs": { filter: "not a list" } } });
+  await renderApp({ routes: { "GET /api/progress": { stages: "not a list" } } });
   await screen.findByText("This view failed. Your library is unharmed.");
   expect(screen.queryByRole("searchbox")).not.toBeNull();
   log.mockRestore();

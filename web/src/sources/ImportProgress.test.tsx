@@ -1,19 +1,30 @@
 import { screen } from "@testing-library/react";
+import { userEvent } from "@testing-library/user-event";
 import { expect, test } from "vitest";
 import { renderInApp, textsOf } from "../testing/render";
 import { ImportProgress } from "./ImportProgress";
 
-test("jobs in one stage are summed, and an estimate waits for enough progress", async () => {
-  const job = { notices: [], skipped: [] };
-  const jobs = [
-    { ...job, stage: "text", done: 8, total: 12, seconds_left: 20 },
-    { ...job, stage: "text", done: 4, total: 12, seconds_left: 120 },
-    { ...job, stage: "ocr", done: 1, total: 300, seconds_left: 9000 },
-  ];
-  await renderInApp(<ImportProgress />, { routes: { "GET /api/jobs": jobs } });
-  await screen.findByText(/^Reading/);
-  expect(textsOf("paragraph")).toEqual([
+test("each stage shows how far it is, and a pause takes its estimate away", async () => {
+  const reading = { stage: "text", state: "running", done: 12, total: 24, seconds_left: 120 };
+  const vectors = { stage: "vectors", state: "waiting", done: 0, total: 300, seconds_left: null };
+  let progress = { paused: false, stages: [reading, vectors] };
+  const pause = () => {
+    progress = { paused: true, stages: [{ ...vectors, state: "paused" }] };
+    return new Response(null, { status: 204 });
+  };
+  await renderInApp(<ImportProgress />, {
+    routes: { "GET /api/progress": () => progress, "GET /api/jobs": [], "POST /api/pause": pause },
+  });
+  const button = await screen.findByRole("button", { name: "Pause" });
+  expect(textsOf("paragraph").slice(1)).toEqual([
     "Reading: 12 of 24 filesabout 2 min left",
-    "Recognising text: 1 of 300 pages",
+    "Full vectors: 0 of 300 passageswaiting",
+  ]);
+
+  await userEvent.click(button);
+  await screen.findByRole("button", { name: "Resume" });
+  expect(textsOf("paragraph")).toEqual([
+    "Background work is paused. Every document can be searched already.",
+    "Full vectors: 0 of 300 passagespaused",
   ]);
 });

@@ -22,7 +22,11 @@ export const useUploads = create(() => ({ uploads: [] as Upload[], skipped: [] a
 const hasPendingUploads = () =>
   useUploads.getState().uploads.some(({ state }) => state === "queued" || state === "sending");
 
-let queue = Promise.resolve();
+type UploadOptions = ImportOptions & { if_exists: IfExists };
+
+const MAX_URGENT_FILES = 10;
+// A few files do not wait for the batches of a large drop.
+const queues = { bulk: Promise.resolve(), urgent: Promise.resolve() };
 
 function updateUploads(batch: PickedFile[], change: (index: number) => Partial<Upload>) {
   const indexes = new Map(batch.map(({ file }, index) => [file, index]));
@@ -35,13 +39,13 @@ function updateUploads(batch: PickedFile[], change: (index: number) => Partial<U
 }
 
 /** Sends one batch, and returns the files that were refused because their names are in use. */
-async function sendBatch(batch: PickedFile[], options: ImportOptions & { if_exists: IfExists }) {
+async function sendBatch(batch: PickedFile[], options: UploadOptions, bulk: boolean) {
   let conflicts: PickedFile[] = [];
   updateUploads(batch, () => ({ state: "sending" }));
   try {
     const { results } = await unwrap(
       api.POST("/api/documents/upload-batch", {
-        params: { query: { ...options, wait: false } },
+        params: { query: { ...options, wait: false, bulk } },
         ...multipart({
           files: batch.map(({ file }) => file),
           relative_paths: batch.map(({ path }) => path),
@@ -65,17 +69,22 @@ async function sendBatch(batch: PickedFile[], options: ImportOptions & { if_exis
     updateUploads(batch, () => ({ state: "unsent", error: (error as Error).message }));
   }
   if (!hasPendingUploads()) invalidateLibrary();
-  else queryClient.invalidateQueries(statusQuery);
+  else
+    for (const name of ["status", "progress"])
+      queryClient.invalidateQueries({ queryKey: ["library", name] });
   return conflicts;
 }
 
-async function enqueue(files: PickedFile[], options: Parameters<typeof sendBatch>[1]) {
+async function enqueue(files: PickedFile[], options: UploadOptions) {
   updateUploads(files, () => ({ state: "queued", error: null }));
   const conflicts: PickedFile[] = [];
+  const kind = files.length > MAX_URGENT_FILES ? "bulk" : "urgent";
   for (const batch of toBatches(files)) {
-    queue = queue.then(async () => void conflicts.push(...(await sendBatch(batch, options))));
+    queues[kind] = queues[kind].then(async () => {
+      conflicts.push(...(await sendBatch(batch, options, kind === "bulk")));
+    });
   }
-  await queue;
+  await queues[kind];
   return conflicts;
 }
 

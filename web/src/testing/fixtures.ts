@@ -12,6 +12,7 @@ export const makeStatus = builder<Schema<"Status">>({
   signed_in: true,
   read_only: false,
   may_configure: true,
+  paused: false,
   waits: [],
   stats: {
     documents: 1,

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -49,8 +49,8 @@ class HostedEmbedder:
         vector: Floats = windows.mean(axis=0)
         return vector
 
-    def embed_passages(self, passages: Sequence[TitledText]) -> list[Floats]:
-        return self._embed(passages, "document")
+    def embed_passages(self, passages: Iterable[TitledText]) -> list[Floats]:
+        return self._embed(list(passages), "document")
 
     @cached_property
     def _window_tokens(self) -> int:

@@ -3,9 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -145,8 +145,14 @@ class LocalEmbedder:
         vector: Floats = self._embed(self._query_prefix, TitledText("", query)).mean(axis=0)
         return vector
 
-    def embed_passages(self, passages: Sequence[TitledText]) -> list[Floats]:
-        return list(self._encoder.pool.map(self._embed, repeat(self._passage_prefix), passages))
+    def embed_passages(self, passages: Iterable[TitledText]) -> list[Floats]:
+        """The next passage is taken only once a core is free, so the caller can hold it back."""
+        free_cores, futures = threading.Semaphore(cores() - 1), []
+        for passage in passages:
+            futures.append(self._encoder.pool.submit(self._embed, self._passage_prefix, passage))
+            futures[-1].add_done_callback(lambda _: free_cores.release())
+            free_cores.acquire()
+        return [future.result() for future in futures]
 
     def embed_tokens(self, token_ids: Sequence[int]) -> Floats:
         """Return the vector of each token, as if it were a whole text."""

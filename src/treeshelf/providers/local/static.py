@@ -3,7 +3,7 @@
 The table is a model2vec model's, or is distilled from a sentence embedding model on first use.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +56,7 @@ class StaticEmbedder:
         full = self._load_source().embed_query(query) @ self._projection
         return _to_unit(full) + _STATIC_QUERY_WEIGHT * _to_unit(static)
 
-    def embed_passages(self, passages: Sequence[TitledText]) -> list[Floats]:
+    def embed_passages(self, passages: Iterable[TitledText]) -> list[Floats]:
         return [self._embed("\n".join(passage))[None] for passage in passages]
 
     def _embed(self, text: str) -> Floats:

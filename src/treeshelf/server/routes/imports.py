@@ -21,6 +21,7 @@ from treeshelf.types import (
     ImportArguments,
     Job,
     OcrEngine,
+    Progress,
     SkippedFile,
     SourceFolder,
 )
@@ -178,6 +179,12 @@ def reimport(library: UserLibrary, doc_id: str, body: Reimport) -> Job:
 def retry(library: UserLibrary, doc_id: str, body: RetryRequest | None = None) -> Job:
     """Import a failed document or URL again, or unlock a PDF. A wrong password is a 422."""
     return library.retry(doc_id, password=body.password if body else None)
+
+
+@router.get("/progress")
+def get_progress(library: UserLibrary) -> Progress:
+    """How far each stage of background work is, and whether it is paused."""
+    return library.progress()
 
 
 @router.get("/jobs")

@@ -42,6 +42,7 @@ class Status:
     signed_in: bool
     read_only: bool
     may_configure: bool
+    paused: bool
     waits: list[str]  # Each sentence names a service that the server is waiting to retry.
 
 
@@ -61,6 +62,7 @@ def get_status(request: Request, library: UserLibrary) -> Status:
         signed_in=token is not None,
         read_only=token is not None and token.read_only,
         may_configure=_may_configure(request),
+        paused=library.services.importer.is_paused(),
         waits=retries.current_waits(),
     )
 

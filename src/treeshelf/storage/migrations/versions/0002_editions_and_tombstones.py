@@ -24,6 +24,7 @@ def upgrade() -> None:
     _add_table_results()
     _add_applied_corrections()
     _add_annotations()
+    _extend_queue()
     op.add_column("passages", sa.Column("role", sa.Text(), nullable=False, server_default="body"))
     _add_reading_order()
     _add_edition_segments()
@@ -312,6 +313,28 @@ def _add_annotations() -> None:
         ),
     )
     op.create_index("ix_annotations_document_id", "annotations", ["document_id"])
+
+
+def _extend_queue() -> None:
+    op.add_column(
+        "tasks", sa.Column("first_node", sa.Integer(), nullable=False, server_default="0")
+    )
+    op.create_index("ix_tasks_stage", "tasks", ["stage"])
+    op.execute(f"UPDATE tasks SET rank = {2**29 + 2} WHERE stage = 'vectors'")
+    op.add_column(
+        "vectors", sa.Column("is_outdated", sa.Boolean(), nullable=False, server_default="0")
+    )
+    op.create_table(
+        "throughput",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("done", sa.BigInteger(), nullable=False),
+        sa.Column("items", sa.Double(), nullable=False),
+        sa.Column("size", sa.Double(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "stage", name="pk_throughput"),
+    )
 
 
 def _extend_source_folders() -> None:
