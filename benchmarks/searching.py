@@ -28,6 +28,7 @@ from treeshelf.providers.base import TitledText
 HITS = 10
 TURN_QUERIES = 20  # Each side's first turn only warms it up.
 FTS5_QUERIES = 100  # FTS5 takes about a second for each.
+DEFAULT_INDEX = "IVF_PQ"
 LANCEDB = [PYTHON, Path(__file__).with_name("lancedb_peer.py")]
 
 Result = tuple[float, list[str]]  # These are the seconds taken and the ids found.
@@ -75,7 +76,7 @@ def fill_peers(folder: Path, library: Library, embedder: WordSums) -> None:
     vectors = embedder.embed_passages([TitledText("", passage.text) for passage in passages])
     np.save(folder / "vectors.npy", np.concatenate(vectors))
     (folder / "rows.json").write_text(json.dumps(rows))
-    subprocess.run([*LANCEDB, "fill", folder], check=True)
+    subprocess.run([*LANCEDB, "fill", folder, DEFAULT_INDEX], check=True)
 
 
 def fts5(database: sqlite3.Connection, left_out: frozenset[str] = frozenset()) -> Side:
@@ -90,13 +91,15 @@ def fts5(database: sqlite3.Connection, left_out: frozenset[str] = frozenset()) -
 
 
 @contextmanager
-def lancedb(folder: Path, vectors: dict[str, list[float]]) -> Iterator[Side]:
+def lancedb(
+    folder: Path, vectors: dict[str, list[float]], index: str = DEFAULT_INDEX
+) -> Iterator[Side]:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     quiet = os.environ | {"LANCEDB_LOG": "error"}  # It warns twice for every query otherwise.
-    with subprocess.Popen([*LANCEDB, "search", folder], env=quiet, **pipes) as peer:
+    with subprocess.Popen([*LANCEDB, "search", folder, index], env=quiet, **pipes) as peer:
 
-        def search(texts: Sequence[str]) -> list[Result]:
-            given = {"texts": texts, "vectors": [vectors[text] for text in texts], "hits": HITS}
+        def search(texts: Sequence[str], hits: int = HITS) -> list[Result]:
+            given = {"texts": texts, "vectors": [vectors[text] for text in texts], "hits": hits}
             print(json.dumps(given), file=peer.stdin, flush=True)
             return json.loads(peer.stdout.readline())
 

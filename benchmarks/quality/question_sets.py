@@ -82,8 +82,11 @@ def collect_trigrams(text: str) -> set[tuple[str, ...]]:
 
 
 @contextmanager
-def open_set(name: str, data: Path, scratch: Path) -> Iterator[QuestionSet]:
-    """Open the set's library in `scratch`. Its documents are imported the first time."""
+def open_set(name: str, data: Path, scratch: Path, *, update: bool = True) -> Iterator[QuestionSet]:
+    """Open the set's library in `scratch`. Its documents are imported the first time.
+
+    Without `update`, a library that has documents is taken as it is.
+    """
     load = (
         _load_everyday
         if name in EVERYDAY_SETS
@@ -93,9 +96,9 @@ def open_set(name: str, data: Path, scratch: Path) -> Iterator[QuestionSet]:
     )
     paths, questions = load(name, data, (scratch / f"{name}-docs" / name).resolve())
     with Library(scratch / name) as library:
-        doc_ids = {
-            document.filename: document.id for path in paths for document in library.add(path)
-        }
+        documents = [] if update else library.documents()
+        documents = documents or [document for path in paths for document in library.add(path)]
+        doc_ids = {document.filename: document.id for document in documents}
         yield QuestionSet(name, library, questions, doc_ids)
 
 
