@@ -26,7 +26,7 @@ from treeshelf.types import BlockKind, Mark, Part, Passage
 
 _MAX_HEADING_LEVEL = 6
 _TABLE_BOUNDARY = (BlockKind.TABLE_ROW, BlockKind.TABLE_HEADER)  # The header starts a new table.
-_INLINE_MARKUP = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\$(?!\d)")
+_INLINE_MARKUP = re.compile(r"[\\`*\[\]<~]|_(?<![^\W_]_)|_(?![^\W_])|&(?=#?\w+;)|\$(?!\d)")
 _LINE_MARKUP = re.compile(r"^([ \t]*\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[#>+=|-])", re.MULTILINE)
 _LIST_MARKER = re.compile(r"\s*(?:[•*-]|(\d{1,9}[.)]))\s+")
 _NOTE_NUMBER = re.compile(r"\[[^\]\s]+\] *")
@@ -227,6 +227,8 @@ def _render_block(block: _Block) -> str:
 
 def _inline(text: str, marks: Sequence[Mark], start: int, end: int) -> str:
     """Render a range of a text. Of two marks that overlap, the later is cut to fit."""
+    if not marks:
+        return escape_markdown(text[start:end])
     within = sorted(
         (m for m in marks if start <= m.start <= end and (m.start < end or m.kind == "figure")),
         key=lambda m: (m.start, m.kind != "figure", -m.end),
@@ -282,7 +284,7 @@ def _comment(fields: ExportFields) -> str:
 
 
 def escape_markdown(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    return _INLINE_MARKUP.sub(lambda markup: f"\\{markup[0]}", text)
 
 
 def _heading(title: str, level: int) -> str:

@@ -45,8 +45,10 @@ class KeywordScorer:
         self._weights = {word: word.weight * self._idf(word, scope) for word in words}
         self._max_score = sum(self._weights.values())
         self._terms = cache(lambda language: [word.term(language) for word in self._weights])
+        self._padded_terms = cache(lambda language: [f" {t} " for t in self._terms(language)])
         self._expansions = expand_acronyms(reader, list(self._weights), scope)
         self._alternatives = cache(self._list_alternatives)
+        self._heading_shares = cache(self._share_of_heading)
         plain_words = [word for word in words if not (word.joined or word.unspaced)]
         self._bigrams = cache(
             lambda language: [
@@ -80,12 +82,16 @@ class KeywordScorer:
             candidate.language,
         )
         terms, extra, freqs = self._terms(language), f" {candidate.body.extra} ", {}
-        for word, term in zip(self._weights, terms, strict=True):
-            padded = f" {term} "
-            if freq := body.count(padded) + _HEADING_TERM_FREQ * (padded in headings):
-                if padded in extra and not word.joined:
-                    freq -= (1 - _VARIANT_TERM_FREQ) * extra.count(padded)
-                freqs[term] = freq
+        for word, term, padded in zip(
+            self._weights, terms, self._padded_terms(language), strict=True
+        ):
+            if padded in headings:
+                freq = body.count(padded) + _HEADING_TERM_FREQ
+            elif not (freq := body.count(padded)):
+                continue
+            if padded in extra and not word.joined:
+                freq -= (1 - _VARIANT_TERM_FREQ) * extra.count(padded)
+            freqs[term] = freq
         for others in self._alternatives(language).values():
             for term in others:
                 if term not in terms and (freq := self._count_alternative(candidate, term)):
@@ -98,6 +104,8 @@ class KeywordScorer:
         terms, total = self._terms(candidate.language), 0.0
         alternatives = self._alternatives(candidate.language)
         for term, weight in zip(terms, self._weights.values(), strict=True):
+            if term not in term_freqs and term not in alternatives:
+                continue
             freq = term_freqs.get(term, 0.0)
             for other in alternatives.get(term, ()):
                 freq += _VARIANT_TERM_FREQ * term_freqs.get(other, 0.0)
@@ -120,18 +128,14 @@ class KeywordScorer:
     def adjacency(self, candidate: Candidate) -> float:
         """Score the words that follow each other in the passage as they do in the query."""
         bigrams, text = self._bigrams(candidate.language), f" {candidate.body.in_order} "
-        return sum(bigram in text for bigram in bigrams) / (len(bigrams) + 1)
+        return sum(map(text.__contains__, bigrams)) / (len(bigrams) + 1)
 
     def heading_match(self, candidate: Candidate) -> float:
         """Score how much of a nearby section's title the query has, if it has two words or more."""
-        language = candidate.language
-        query_terms, best = set(self._terms(language)), 0.0
-        for heading in candidate.headings[1:][-NEAREST_SECTIONS:]:
-            terms = {term for term in heading.in_order.split() if term.isalpha()}
-            if (shared := len(terms & query_terms)) > 1:
-                significant = sum(t in query_terms or not is_stopword(t, language) for t in terms)
-                best = max(best, shared / significant)
-        return best
+        nearest = candidate.headings[1:][-NEAREST_SECTIONS:]
+        return max(
+            [0.0, *(self._heading_shares(each.in_order, candidate.language) for each in nearest)]
+        )
 
     def ngram_scores(self, candidates: Sequence[Candidate]) -> dict[Candidate, float]:
         """Score shared character n-grams, which match inside the compounds of other languages."""
@@ -146,6 +150,12 @@ class KeywordScorer:
                 for candidate in matches:
                     totals[candidate] += weight
         return {candidate: total / max_total for candidate, total in totals.items() if max_total}
+
+    def _share_of_heading(self, heading: str, language: str) -> float:
+        terms, query_terms = set(filter(str.isalpha, heading.split())), self._terms(language)
+        if (shared := len(terms.intersection(query_terms))) < 2:
+            return 0.0
+        return shared / sum(t in query_terms or not is_stopword(t, language) for t in terms)
 
     def _list_other_texts(self, word: QueryWord) -> tuple[str, ...]:
         return (*word.alternatives, *self._expansions.alternatives.get(word, ()))

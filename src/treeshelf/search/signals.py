@@ -26,6 +26,8 @@ stages, and each takes the score of the one before as a signal: `match`, `contex
 import json
 import math
 from collections.abc import Mapping
+from itertools import repeat
+from operator import mul
 from pathlib import Path
 
 Signals = Mapping[str, float]
@@ -41,7 +43,7 @@ THRESHOLDS: dict[str, float] = _FITTED["thresholds"]
 def apply_model(model: str, signals: Signals) -> float:
     """Return the weighted sum of the signals. One that is missing counts as 0."""
     weights = WEIGHTS[model]
-    total = sum(weight * signals.get(name, 0.0) for name, weight in weights.items())
+    total = sum(map(mul, weights.values(), map(signals.get, weights, repeat(0.0))))
     return weights["intercept"] + total
 
 
