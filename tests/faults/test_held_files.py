@@ -2,6 +2,7 @@
 
 import io
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -80,12 +81,12 @@ def scan(monkeypatch, call, message, times):
         if name == call and next(refusals, None) is not None:
             raise ValueError(message)
 
-    def index(schema, path=None):
-        if path:
-            refuse("write")
-        return real(schema, path)
+    def open_index(path):
+        refuse("read" if Path(path).name == "keywords" else "write")
+        return real.open(path)
 
-    index.open = lambda path: refuse("read") or real.open(path)
+    index = partial(real)
+    index.open = open_index
     monkeypatch.setattr(tantivy, "Index", index)
 
 

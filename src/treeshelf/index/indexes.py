@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -87,8 +88,8 @@ class Indexes:
                 index.catch_up(watermarks)
         mapped.delete_unused(self._store, [static, full])
 
-    def purge(self) -> None:
-        """Leave no word or vector of a deleted passage in the indexes."""
+    def purge(self, doc_ids: Collection[str] | None = None) -> None:
+        """Leave no word or vector of erased documents, nor of deleted passages of these, or all."""
         from treeshelf.index import mapped
 
         try:
@@ -98,7 +99,7 @@ class Indexes:
         if not self._store.database.file:
             with vector_table.write(self._store.database) as tx:
                 vector_table.delete_orphans(tx)
-        self.keywords().rebuild()
+        self.keywords().purge(doc_ids)
 
     def close(self) -> None:
         with self._lock:

@@ -4,7 +4,7 @@ import logging
 import re
 import shutil
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -17,6 +17,13 @@ from tantivy import DocAddress, Occur, Query
 from treeshelf.document.languages import ENGLISH, LANGUAGES
 from treeshelf.errors import StorageError
 from treeshelf.index.acronyms import Acronym, find_acronyms
+from treeshelf.index.segments import (
+    HEAP_BYTES,
+    Manifest,
+    SegmentWriter,
+    open_searcher,
+    read_manifest,
+)
 from treeshelf.index.snapshot import SearchScope
 from treeshelf.index.terms import NEAREST_SECTIONS, PassageTerms, Phrase, analyse_passage
 from treeshelf.retries import retry_while_locked
@@ -30,6 +37,10 @@ WeightedWord = tuple[Sequence[str], float]
 """A word's stem in each language of the library, and its weight. A phrase's stems have spaces."""
 
 
+_Purge = Callable[[Transaction, set[str]], set[str]]
+"""Chooses, of the documents whose deleted passages are still on disk, those to be rid of."""
+
+
 class Conditions(NamedTuple):
     """A passage must have one phrase of each group in `required`, and none in `excluded`."""
 
@@ -40,9 +51,7 @@ class Conditions(NamedTuple):
         return bool(self.required or self.excluded)
 
 
-_FORMAT = 5  # Raise it when terms or fields change, so that existing indexes are rebuilt.
-_PROGRESS_ID = 0  # No passage has this id.
-_HEAP_BYTES = 48_000_000
+_FORMAT = 6  # Raise it when terms or fields change, so that existing indexes are rebuilt.
 _POLL_SECONDS = 0.05
 _SECTION_BOOST = 0.5  # The nearest sections' titles get this on top of their share of the terms.
 _MAX_CACHED_ADDRESSES = 1_000
@@ -63,10 +72,10 @@ def _build_schema() -> tantivy.Schema:
     builder.add_unsigned_field("id", indexed=True, fast=True)
     builder.add_text_field("terms", tokenizer_name="whitespace")
     builder.add_text_field("sections", tokenizer_name="whitespace", index_option="freq")
-    for name in ("document", "owner", "language", "acronyms"):
+    builder.add_text_field("document", stored=True, tokenizer_name="raw", index_option="basic")
+    for name in ("owner", "language", "acronyms"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
-    for name in ("analysed", "progress"):
-        builder.add_bytes_field(name, stored=True, indexed=False)
+    builder.add_bytes_field("analysed", stored=True, indexed=False)
     return builder.build()
 
 
@@ -93,6 +102,8 @@ def _translate_errors() -> Iterator[None]:
     """Tantivy raises `ValueError` for some bad files and panics on others."""
     try:
         yield
+    except (FileNotFoundError, msgspec.DecodeError) as error:
+        raise DamagedIndexError(str(error)) from error
     except OSError as error:
         raise UnavailableIndexError(error) from error
     except BaseException as error:
@@ -104,13 +115,16 @@ def _translate_errors() -> Iterator[None]:
 
 
 class _Progress(msgspec.Struct, frozen=True):
-    """How far the index has read. It is a document of the index, so that both commit together."""
+    """How far the index has read."""
 
     format: int = _FORMAT
     passage: int = 0
     removal: int = 0
     newest: int = 0  # This is the row id of the newest passage then, whose fingerprint follows.
     fingerprint: str | None = None
+
+    def covers(self, watermarks: Watermarks) -> bool:
+        return self.passage >= watermarks.passage and self.removal >= watermarks.removal
 
 
 class KeywordReader:
@@ -119,28 +133,23 @@ class KeywordReader:
     Unlike Tantivy's own counts, these leave deleted passages out, so past edits change no score.
     """
 
-    def __init__(self, index: tantivy.Index) -> None:
-        index.config_reader("manual")
-        self._searcher = searcher = index.searcher()
-        ((_, address),) = searcher.search(Query.term_query(_SCHEMA, "id", _PROGRESS_ID), 2).hits
-        record = bytes(searcher.doc(address)["progress"][0])
-        self.progress = msgspec.json.decode(record, type=_Progress)
+    def __init__(self, searcher: tantivy.Searcher, progress: _Progress) -> None:
+        self._searcher, self.progress = searcher, progress
+        self._passage_count = searcher.num_docs
+        indexed = {name: searcher.doc_freq("language", name) for name in LANGUAGES}
+        self._has_deletions = sum(indexed.values()) != self._passage_count
         self.languages = [
-            name for name in LANGUAGES if searcher.search(_any_value("language", [name]), 1).hits
+            name
+            for name, count in indexed.items()
+            if count
+            and (not self._has_deletions or self._count_matches(_any_value("language", [name])))
         ] or [ENGLISH]
-        self._passage_count = searcher.num_docs - 1  # One document is the record of progress.
-        indexed_count = sum(searcher.doc_freq("language", name) for name in LANGUAGES)
-        self._has_deletions = indexed_count != self._passage_count
         self._addresses: dict[int, DocAddress] = {}  # These are of the passages found lately.
         self._scope_filter = lru_cache(maxsize=8)(_build_scope_filter)
         self.count_passages = lru_cache(maxsize=256)(self._count_passages)
         self.count_languages = lru_cache(maxsize=256)(self._count_languages)
         self.find_acronyms = lru_cache(maxsize=4_096)(self._find_acronyms)
         self.doc_freq = lru_cache(maxsize=4_096)(self._doc_freq)
-
-    def covers(self, watermarks: Watermarks) -> bool:
-        progress = self.progress
-        return progress.passage >= watermarks.passage and progress.removal >= watermarks.removal
 
     @_translate_errors()
     def search(
@@ -238,11 +247,7 @@ class KeywordReader:
         return [Acronym(*record.split("|")[1:]) for record in records if counts[record]]
 
     def _build_filter(self, conditions: Conditions, scope: SearchScope) -> Query:
-        passages = (
-            _any_value("language", self.languages)  # This leaves out the record of progress.
-            if scope.is_whole_library
-            else self._scope_filter(scope)
-        )
+        passages = Query.all_query() if scope.is_whole_library else self._scope_filter(scope)
         return Query.boolean_query([(Occur.Must, passages), *_list_clauses(conditions)])
 
     def _count_matches(self, query: Query) -> int:
@@ -268,14 +273,15 @@ class KeywordIndex:
         self._folder = store.cache / "keywords"
         self._lock = threading.Lock()
         self._reader: KeywordReader | None = None
-        self._in_memory: tantivy.Index | None = None  # It is used while the files cannot be.
+        # This is used while the files cannot be.
+        self._in_memory: tuple[tantivy.Index, _Progress] | None = None
 
     def reader(self, watermarks: Watermarks) -> KeywordReader:
         """Return a reader that has every change up to `watermarks`."""
-        if (reader := self._reader) and reader.covers(watermarks):
+        if (reader := self._reader) and reader.progress.covers(watermarks):
             return reader
         with self._lock:
-            if not (self._reader and self._reader.covers(watermarks)):
+            if not (self._reader and self._reader.progress.covers(watermarks)):
                 try:
                     self._reader = self._load_from_disk(watermarks)
                 except UnavailableIndexError as error:
@@ -287,7 +293,7 @@ class KeywordIndex:
     def catch_up(self, watermarks: Watermarks) -> None:
         """Bring the files up to date, or leave that to the next search if they cannot be used."""
         with self._lock, suppress(UnavailableIndexError):
-            if not (self._reader and self._reader.covers(watermarks)):
+            if not (self._reader and self._reader.progress.covers(watermarks)):
                 self._reader = self._load_from_disk(watermarks)
 
     def rebuild(self) -> None:
@@ -296,6 +302,20 @@ class KeywordIndex:
             with suppress(UnavailableIndexError), _translate_errors(), self._file_lock():
                 self._delete_files()
                 self._reader = retry_while_locked(self._build_files, UnavailableIndexError)
+
+    def purge(self, doc_ids: Collection[str] | None) -> None:
+        """Leave no word of erased documents, nor of deleted passages of these, or of all."""
+
+        def select(tx: Transaction, held: set[str]) -> set[str]:
+            others = [] if doc_ids is None else list(held.difference(doc_ids))
+            return held - change_feed.keep_existing_documents(tx, others)
+
+        try:
+            with self._lock, _translate_errors(), self._file_lock():
+                self._reader = self._in_memory = None  # Windows deletes no file that is mapped.
+                self._reader = self._update_files(self._read_manifest(), select)
+        except (DamagedIndexError, UnavailableIndexError):
+            self.rebuild()  # This deletes first, so it needs no room to be rid of the words.
 
     def _load_from_disk(self, watermarks: Watermarks) -> KeywordReader:
         attempt = partial(self._open_or_update, watermarks)
@@ -309,56 +329,61 @@ class KeywordIndex:
         return reader
 
     def _update_in_memory(self) -> KeywordReader:
-        index, self._in_memory = self._in_memory, None
-        progress = _Progress() if index is None else KeywordReader(index).progress
-        index = index or tantivy.Index(_SCHEMA)
-        self._write_changes(index, progress)
-        self._in_memory = index
-        return KeywordReader(index)
+        index, since = self._in_memory or (tantivy.Index(_SCHEMA), _Progress())
+        self._in_memory = None
+        with self._store.read() as tx, index.writer(HEAP_BYTES, 1) as writer:
+            writer.delete_documents_by_query(_any_value("id", _list_removed(tx, since)))
+            for passage in change_feed.passages_after(tx, since.passage):
+                writer.add_document(_build_document(passage))
+            progress = _load_progress(tx, since)
+        index.config_reader("manual")
+        self._in_memory = index, progress
+        return KeywordReader(index.searcher(), progress)
 
     def _open_or_update(self, watermarks: Watermarks) -> KeywordReader:
-        while not ((reader := self._open_files()) and reader.covers(watermarks)):
+        while True:
+            # Files are also missing if another process has replaced them just now.
+            with suppress(DamagedIndexError), _translate_errors():
+                manifest = self._read_manifest()
+                if manifest and (progress := _progress_of(manifest)).covers(watermarks):
+                    return KeywordReader(open_searcher(self._folder), progress)
             # The process that holds the lock may be making the same update, so check again.
             with _translate_errors(), suppress(Timeout), self._file_lock().acquire(_POLL_SECONDS):
                 with suppress(DamagedIndexError):
-                    if reader := self._open_files():
-                        return self._update_files(reader.progress)
+                    if manifest := self._read_manifest():
+                        return self._update_files(manifest)
                 self._delete_files()
                 return self._build_files()
-        return reader
 
-    def _open_files(self) -> KeywordReader | None:
+    def _read_manifest(self) -> Manifest | None:
         """Return None if the index is missing or damaged, or was built from other data."""
         try:
             with _translate_errors():
-                reader = KeywordReader(tantivy.Index.open(str(self._folder)))
-        except (DamagedIndexError, msgspec.DecodeError):
+                progress = _progress_of(manifest := read_manifest(self._folder))
+        except DamagedIndexError:
             return None
         with self._store.read() as tx:
-            return reader if _matches_database(tx, reader.progress) else None
+            return manifest if _matches_database(tx, progress) else None
 
     def _build_files(self) -> KeywordReader:
         try:
-            return self._update_files(_Progress())
-        except DamagedIndexError as error:  # The damaged files could not be deleted.
+            return self._update_files(None)
+        except DamagedIndexError as error:  # The cache folder was deleted meanwhile.
             raise UnavailableIndexError(error) from error
 
-    def _update_files(self, progress: _Progress) -> KeywordReader:
-        with _translate_errors():
-            make_folder(self._folder)
-            self._write_changes(index := tantivy.Index(_SCHEMA, str(self._folder)), progress)
-            return KeywordReader(index)
-
-    def _write_changes(self, index: tantivy.Index, progress: _Progress) -> None:
-        writer = index.writer(_HEAP_BYTES, 1)
-        try:
-            if not progress.passage:
-                writer.delete_all_documents()  # Files that another program held were not deleted.
-            with self._store.read() as tx:
-                _copy_changes(tx, writer, progress)
-            writer.commit()
-        finally:
-            writer.wait_merging_threads()
+    def _update_files(
+        self, manifest: Manifest | None, purge: _Purge | None = None
+    ) -> KeywordReader:
+        since = _progress_of(manifest) if manifest else _Progress()
+        with _translate_errors(), self._store.read() as tx:
+            writer = SegmentWriter(self._folder, _SCHEMA, manifest, partial(_load_documents, tx))
+            writer.delete(_list_removed(tx, since))
+            writer.add(map(_build_document, change_feed.passages_after(tx, since.passage)))
+            if purge:
+                writer.purge(purge(tx, writer.list_deleted_from()))
+            progress = _load_progress(tx, since)
+            writer.commit(msgspec.json.encode(progress).decode())
+            return KeywordReader(open_searcher(self._folder), progress)
 
     def _delete_files(self) -> None:
         with suppress(OSError):
@@ -379,22 +404,26 @@ def _matches_database(tx: Transaction, progress: _Progress) -> bool:
     return progress.newest in change_feed.removals_after(tx, progress.removal)
 
 
-def _copy_changes(tx: Transaction, writer: tantivy.IndexWriter, since: _Progress) -> None:
-    removed = change_feed.removals_after(tx, since.removal) if since.passage else []
-    writer.delete_documents_by_query(Query.term_set_query(_SCHEMA, "id", [_PROGRESS_ID, *removed]))
-    for passage in change_feed.passages_after(tx, since.passage):
-        writer.add_document(_build_document(passage))
+def _progress_of(manifest: Manifest) -> _Progress:
+    return msgspec.json.decode(manifest.payload, type=_Progress)
+
+
+def _load_progress(tx: Transaction, since: _Progress) -> _Progress:
     watermarks = change_feed.load_watermarks(tx)
-    progress = _Progress(
+    return _Progress(
         passage=max(watermarks.passage, since.passage),
         removal=watermarks.removal,
         newest=watermarks.passage,
         fingerprint=change_feed.load_fingerprint(tx, watermarks.passage),
     )
-    record = tantivy.Document()
-    record.add_unsigned("id", _PROGRESS_ID)
-    record.add_bytes("progress", msgspec.json.encode(progress))
-    writer.add_document(record)
+
+
+def _list_removed(tx: Transaction, since: _Progress) -> list[int]:
+    return change_feed.removals_after(tx, since.removal) if since.passage else []
+
+
+def _load_documents(tx: Transaction, row_ids: Sequence[int]) -> Iterator[tantivy.Document]:
+    return map(_build_document, change_feed.load_passages(tx, row_ids))
 
 
 def _build_document(passage: NewPassage) -> tantivy.Document:

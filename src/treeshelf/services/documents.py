@@ -100,7 +100,7 @@ class DocumentService:
     def erase(self, owner: str, doc_ids: Sequence[str] | None) -> int:
         self.searcher.recorder.flush()  # A search that is not yet recorded may quote a document.
         erased = trash.erase(self.store, owner, doc_ids)
-        self.indexes.purge()
+        self.indexes.purge([])
         return erased
 
     def editions(self, owner: str, doc_id: str) -> list[Edition]:
@@ -134,5 +134,5 @@ class DocumentService:
 
     def erase_editions(self, owner: str, doc_id: str, edition_id: int | None) -> int:
         erased = editions.erase(self.store, owner, doc_id, edition_id)
-        self.indexes.purge()
+        self.indexes.purge([doc_id])
         return erased

@@ -39,6 +39,7 @@ class MaintenanceService:
         self.importer.wait_for_all_text()
         self.store.originals.delete_abandoned()
         self.store.finish_erasing()
+        self.indexes.keywords().rebuild()
         self.indexes.purge()
         left = [Defect(fault.message, repairable=False) for fault in find_faults(self.store)]
         unrepaired = {defect.message for defect in left}

@@ -151,6 +151,16 @@ def passages_after(tx: Transaction, watermark: int) -> Iterator[NewPassage]:
     return map(NewPassage._make, tx.execute(query))
 
 
+def load_passages(tx: Transaction, row_ids: Sequence[int]) -> Iterator[NewPassage]:
+    query = _NEW_PASSAGES.where(passages.c.id.in_(row_ids)).order_by(passages.c.id)
+    return map(NewPassage._make, tx.execute(query))
+
+
+def keep_existing_documents(tx: Transaction, doc_ids: Sequence[str]) -> set[str]:
+    queries = (select(documents.c.id).where(documents.c.id.in_(ids)) for ids in batches(doc_ids))
+    return {doc_id for query in queries for doc_id in tx.scalars(query)}
+
+
 def removals_after(tx: Transaction, watermark: int) -> list[int]:
     query = select(removed_passages.c.passage_id).where(removed_passages.c.id > watermark)
     return list(tx.scalars(query))
