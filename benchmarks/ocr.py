@@ -6,17 +6,21 @@ own text is the truth.
 
 import argparse
 import io
+import json
 import re
+import subprocess
 import time
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pymupdf
+from peers import PYTHON
 from PIL import Image, ImageFilter
 
 from treeshelf.document.blocks import Raster
@@ -66,36 +70,38 @@ def _scan(page: pymupdf.Page, random: np.random.Generator) -> Raster:
         return page_raster(ReadRequest(path, path.name), 1)
 
 
-def treeshelf_reader() -> Callable[[Raster], str]:
-    return lambda raster: " ".join(ln.text for ln in read_page(raster, engine="rapidocr").lines)
+def read_with_treeshelf(raster: Raster) -> tuple[str, float]:
+    started = time.process_time()
+    lines = read_page(raster, engine="rapidocr").lines
+    return " ".join(line.text for line in lines), time.process_time() - started
 
 
-def default_reader() -> Callable[[Raster], str]:
-    from rapidocr import RapidOCR
-
-    one_thread = {"EngineConfig.onnxruntime.intra_op_num_threads": 1, "Global.log_level": "error"}
-    engine = RapidOCR(params=one_thread)
-
-    def read(raster: Raster) -> str:
-        image = Image.frombytes("L", (raster.width, raster.height), raster.pixels)
-        return " ".join(engine(image).txts or ())
-
-    return read
+def read_with_peer(peer: subprocess.Popen[bytes], raster: Raster) -> tuple[str, float]:
+    assert peer.stdin
+    assert peer.stdout
+    peer.stdin.write(f"{raster.width} {raster.height}\n".encode() + raster.pixels)
+    peer.stdin.flush()
+    text, seconds = json.loads(peer.stdout.readline())
+    return text, seconds
 
 
-def main(folder: Path, pages: int | None = None) -> None:
+def main(folder: Path, pages: int | None = None, peers: Path = PYTHON) -> None:
     scans = list(simulated_scans(folder))[:pages]
-    readers = {"RapidOCR's defaults": default_reader(), "Treeshelf": treeshelf_reader()}
-    seconds = dict.fromkeys(readers, 0.0)
-    scores: dict[str, list[float]] = {name: [] for name in readers}
-    for read in readers.values():
-        read(scans[0][1])  # loads the models
-    for _, raster, truth in scans:
-        for name, read in readers.items():
-            started = time.process_time()
-            text = read(raster)
-            seconds[name] += time.process_time() - started
-            scores[name].append(word_f1(truth, text))
+    command, pipe = [peers, Path(__file__).with_name("ocr_peer.py")], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as peer:
+        readers: dict[str, Callable[[Raster], tuple[str, float]]] = {
+            "RapidOCR's defaults": partial(read_with_peer, peer),
+            "Treeshelf": read_with_treeshelf,
+        }
+        seconds = dict.fromkeys(readers, 0.0)
+        scores: dict[str, list[float]] = {name: [] for name in readers}
+        for read in readers.values():
+            read(scans[0][1])  # loads the models
+        for _, raster, truth in scans:
+            for name, read in readers.items():
+                text, taken = read(raster)
+                seconds[name] += taken
+                scores[name].append(word_f1(truth, text))
     for name in readers:
         print(f"{name}: {seconds[name] / len(scans):.2f} s a page, F1 {fmean(scores[name]):.4f}")
     theirs, ours = readers
@@ -109,4 +115,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of digital PDFs")
     parser.add_argument("--pages", type=int, help="at most this many")
+    parser.add_argument("--peers", type=Path, default=PYTHON, help="a Python with RapidOCR")
     main(**vars(parser.parse_args()))

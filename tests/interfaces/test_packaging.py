@@ -45,6 +45,8 @@ def test_a_wheel_built_from_git_serves_a_folder(repository, tmp_path, folder, li
     (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
         sysconfig.get_path("purelib")
     )
+    (models,) = home.glob("lib/*/site-packages/treeshelf_ocr_models")
+    assert sorted(path.suffix for path in models.iterdir()) == ["", ".md", ".onnx", ".onnx"]
     (folder / "guide.md").write_text(GUIDE)
     monkeypatch.chdir(tmp_path)
     assert run(python, "-c", "import treeshelf; print(treeshelf.__file__)").startswith(

@@ -140,8 +140,9 @@ def _body_chars(page: pymupdf.Page) -> int:
 
 def _count_unread_letters(page: pymupdf.Page) -> int:
     """Count the letter-like shapes that stand in rows, outside the boxes of the extracted words."""
-    import cv2
     import numpy as np
+
+    from treeshelf.imaging import Shapes, darker_than_surroundings, dilate
 
     zoom = PROBE_PIXELS / max(page.rect.width, page.rect.height)
     matrix = pymupdf.Matrix(zoom, zoom)
@@ -149,23 +150,23 @@ def _count_unread_letters(page: pymupdf.Page) -> int:
     grey = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width)
     if np.median(grey[::8, ::8]) < 100:  # light type on a dark ground
         grey = 255 - grey
-    ink = cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 25, 25)
+    ink = darker_than_surroundings(grey, 25)
     for rect, _ in word_boxes(page):
         if is_word_sized(rect, page):
             box = (rect * matrix).irect
-            ink[max(0, box.y0) : max(0, box.y1), max(0, box.x0) : max(0, box.x1)] = 0
-    _, _, stats, centres = cv2.connectedComponentsWithStats(ink)
-    thin, long = stats[:, 2:4].min(axis=1), stats[:, 2:4].max(axis=1)
-    letters = (thin >= 3) & (long >= 5) & (long <= 80) & (stats[:, 4] < 0.85 * thin * long)
-    x, y = centres[letters].astype(int).T
-    counts = []
-    for along, across, reach in ((2, 3, (1, 13)), (3, 2, (13, 1))):  # rows, then a turned page's
-        _, labels, runs, _ = cv2.connectedComponentsWithStats(
-            cv2.dilate(ink, np.ones(reach, np.uint8))
-        )
-        is_row = (runs[:, along] > 3 * runs[:, across]) & (runs[:, across] < PROBE_PIXELS / 8)
-        counts.append(int(is_row[labels[y, x]].sum()))
-    return max(counts) if max(counts) > len(x) / 3 else 0  # texture falls into rows only by chance
+            ink[max(0, box.y0) : max(0, box.y1), max(0, box.x0) : max(0, box.x1)] = False
+    shapes = Shapes(ink)
+    thin, long = np.minimum(shapes.width, shapes.height), np.maximum(shapes.width, shapes.height)
+    is_letter = (thin >= 3) & (long >= 5) & (long <= 80) & (shapes.area < 0.85 * thin * long)
+    rows, columns = Shapes(dilate(ink, 1, 13)), Shapes(dilate(ink, 13, 1))  # A page may be turned.
+    count = 0
+    for lines, along, across in (
+        (rows, rows.width, rows.height),
+        (columns, columns.height, columns.width),
+    ):
+        is_row = (along > 3 * across) & (across < PROBE_PIXELS / 8)
+        count = max(count, int((is_row[lines.containing(shapes)] & is_letter).sum()))
+    return count if count > is_letter.sum() / 3 else 0  # texture falls into rows only by chance
 
 
 def is_garbled(text: str) -> bool:

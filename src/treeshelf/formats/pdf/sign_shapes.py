@@ -3,9 +3,9 @@
 from functools import cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import pymupdf
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from pymupdf import mupdf
 
@@ -18,6 +18,7 @@ TEXT_FONTS = ("tiro", "tiit", "tibo", "tibi", "helv", "heit", "hebo", "cour")
 
 EM = 64  # pixels
 GRID = 20  # pixels along each side of a shape
+BLUR_REACH = 4  # pixels of the grid
 MAX_DISTANCE = 0.16  # from the sign that a glyph is taken for
 MIN_LEAD = 0.02  # of that sign over any other
 MAX_OWN_DISTANCE = 0.3  # from the character that the file gives, for that to be believed
@@ -52,14 +53,15 @@ def draw_glyph(font: mupdf.FzFont, glyph: int) -> GlyphShape | None:
         return None
     samples = np.frombuffer(mupdf.fz_pixmap_samples_memoryview(pixmap), np.uint8)
     ink = samples.reshape(pixmap.h(), pixmap.w())
-    left, top, width, height = cv2.boundingRect((ink > 64).astype(np.uint8))
-    if not width:
+    rows, columns = np.nonzero(ink > 64)
+    if not rows.size:
         return None
+    left, top = int(columns.min()), int(rows.min())
+    width, height = int(columns.max()) + 1 - left, int(rows.max()) + 1 - top
     # The margin keeps a thin stroke thin when the shape is stretched to a square.
     margin = max(2, max(width, height) // 6)
     padded = np.pad(ink[top : top + height, left : left + width].astype(np.float32), margin)
-    small = cv2.resize(padded, (GRID, GRID), interpolation=cv2.INTER_AREA)
-    pixels = cv2.GaussianBlur(small, (0, 0), 1.0).ravel()
+    pixels = (_to_grid(padded.shape[0]) @ padded @ _to_grid(padded.shape[1]).T).ravel()
     pixels = pixels - pixels.mean()
     return GlyphShape(
         (pixels / np.linalg.norm(pixels)).astype(np.float32),
@@ -67,6 +69,16 @@ def draw_glyph(font: mupdf.FzFont, glyph: int) -> GlyphShape | None:
         float(np.log(max(width, height))),
         -(pixmap.y() + top + height / 2) / EM,
     )
+
+
+@cache
+def _to_grid(length: int) -> NDArray[np.float64]:
+    """Return the matrix that scales a row of pixels to the grid, by their areas, and blurs it."""
+    edges = np.linspace(0, length, GRID + 1)[:, None]
+    overlaps = np.diff((edges - np.arange(length)).clip(0, 1), axis=0)
+    mirrored = np.pad(overlaps, ((BLUR_REACH, BLUR_REACH), (0, 0)), "reflect")
+    gaussian = np.exp(-(np.arange(-BLUR_REACH, BLUR_REACH + 1) ** 2) / 2)
+    return np.asarray(sliding_window_view(mirrored, len(gaussian), axis=0) @ gaussian)
 
 
 def _distance(shape: GlyphShape, character: str) -> float:

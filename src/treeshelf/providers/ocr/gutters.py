@@ -1,10 +1,10 @@
 """Finds gutters, the spaces between columns, and tells them from the spaces between words."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from treeshelf.providers.ocr.page import GreyImage, LineBox
+from treeshelf.imaging import GreyImage, dilate, estimate_background, open_mask
+from treeshelf.providers.ocr.page import LineBox
 
 _INK_CONTRAST = 40  # grey levels
 
@@ -18,11 +18,10 @@ _MAX_WORD_GAP = 2.5  # Justified type can leave this much.
 
 class GutterFinder:
     def __init__(self, grey: GreyImage) -> None:
-        background = cv2.resize(cv2.medianBlur(grey[::4, ::4].copy(), 21), grey.shape[::-1])
-        ink = (cv2.absdiff(grey, background) > _INK_CONTRAST).astype(np.uint8)
-        rule = np.ones((max(1, grey.shape[0] // 20), 1), np.uint8)
-        rules = cv2.dilate(cv2.morphologyEx(ink, cv2.MORPH_OPEN, rule), np.ones((1, 5), np.uint8))
-        self._ink = np.asarray(ink) > np.asarray(rules)
+        background = estimate_background(grey)
+        ink = np.maximum(grey, background) - np.minimum(grey, background) > _INK_CONTRAST
+        rules = dilate(open_mask(ink, max(1, grey.shape[0] // 20), 1), 1, 5)
+        self._ink = ink & ~rules
 
     def find_gutters(self, box: LineBox) -> list[float]:
         """Return where gutters cross a level box, from left to right."""

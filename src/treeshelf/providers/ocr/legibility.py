@@ -11,10 +11,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from treeshelf.imaging import GreyImage, Shapes, find_line_ink
 from treeshelf.providers.ocr.gutters import find_runs
 from treeshelf.providers.ocr.page import UNREAD, RecognisedLine
 
@@ -57,7 +57,7 @@ class Letter(NamedTuple):
 
 
 def check_letters(
-    line: cv2.typing.MatLike, letters: Sequence[Letter], width_scale: float
+    line: GreyImage, letters: Sequence[Letter], width_scale: float
 ) -> tuple[str, float]:
     """Return the line's text, with `UNREAD` for each word that was not read, and its legibility."""
     letters = [each._replace(confidence=1) if each.text[0] in _TWINS else each for each in letters]
@@ -103,17 +103,13 @@ def _split_words(letters: list[Letter]) -> Iterator[tuple[str, slice]]:
     yield text + (letters[-1].text if letters else ""), slice(start, None)
 
 
-def _count_edges(line: cv2.typing.MatLike) -> NDArray[np.int64]:
+def _count_edges(line: GreyImage) -> NDArray[np.int64]:
     """Count the edges of letters in each pixel column. Unlike its area, a blot's edges are few."""
-    _, ink = cv2.threshold(line, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    if ink[[0, -1]].mean() > 0.6:  # The type is light on a dark ground.
-        ink = 1 - ink
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
-    top, height = stats[:, 1] / len(line), stats[:, 3] / len(line)
+    shapes = Shapes(find_line_ink(line))
+    top, height = shapes.top / len(line), shapes.height / len(line)
     # What misses the middle belongs to another line, and what spans the height is a table's rule.
     is_letter = (height >= _MIN_LETTER_HEIGHT) & (height < 1) & (top < 0.65) & (top + height > 0.35)
-    is_letter[0] = False
-    return np.asarray(np.diff(is_letter[np.asarray(labels, np.intp)], prepend=False).sum(axis=0))
+    return np.asarray(np.diff(shapes.mask(is_letter), prepend=False).sum(axis=0))
 
 
 def _spread_confidence(letters: Sequence[Letter], width: int, unit: float) -> NDArray[np.float64]:

@@ -1,18 +1,16 @@
-"""The two networks that ship in RapidOCR's wheel: one finds lines, and one reads them.
+"""RapidOCR's two networks: one finds lines, and one reads them. `hatch_build.py` installs them.
 
 They are run directly, because RapidOCR's own pipeline gives no control over the page's angle, its
 columns, or the width at which a line is read, and that width decides the time.
 """
 
-import importlib.util
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from importlib.resources import files
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 import onnx
 import onnxruntime
@@ -20,10 +18,11 @@ from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto, helper, numpy_helper
 
 from treeshelf.errors import ModelError
+from treeshelf.imaging import GreyImage, Shapes, dilate, resize, smallest_rectangle
 from treeshelf.providers import runtime
 from treeshelf.providers.ocr.gutters import find_runs
 from treeshelf.providers.ocr.legibility import MIN_LEGIBILITY, Letter, check_letters
-from treeshelf.providers.ocr.page import GreyImage, LineBox, RecognisedWord
+from treeshelf.providers.ocr.page import LineBox, RecognisedWord
 
 # These three are RapidOCR's own settings for this detector.
 _MIN_PIXEL_SCORE = 0.3
@@ -37,9 +36,6 @@ _WIDE_GAP = 0.5  # line heights
 _LETTER_REACH = 0.6  # of the usual step between letters, to each side
 _MIN_LINE_WIDTH = 64
 _MAX_LINE_WIDTH = 6_000
-
-cv2.setNumThreads(1)
-
 
 _SAME_DIRECTION_DEGREES = 4
 _MAX_SKEW_DEGREES = 20
@@ -69,16 +65,16 @@ def find_lines(grey: GreyImage, long_side: int) -> list[LineBox]:
     """
     scale = long_side / max(grey.shape)
     height, width = (max(1, round(side * scale)) for side in grey.shape)
-    small = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+    small = resize(grey, width, height)
     padding = ((0, -height % _DETECTOR_STEP), (0, -width % _DETECTOR_STEP))
     scores = _run("det", np.pad(small, padding, constant_values=np.median(small)))[0, 0]
-    mask = cv2.dilate((scores > _MIN_PIXEL_SCORE).astype(np.uint8), np.ones((2, 2), np.uint8))
+    cores = Shapes(dilate(scores > _MIN_PIXEL_SCORE, 2, 2))
     boxes = []
-    for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        (x, y), (length, thickness), angle = cv2.minAreaRect(contour)
+    for outline, score in zip(cores.outlines(), cores.means(scores), strict=True):
+        x, y, length, thickness, angle = smallest_rectangle(outline)
         if length < thickness:
             length, thickness, angle = thickness, length, angle + 90
-        if thickness < 2 or _mean_within(scores, contour) < _MIN_BOX_SCORE:
+        if thickness < 2 or score < _MIN_BOX_SCORE:
             continue
         # The network marks a line's core, which is grown back to the line.
         growth = _UNCLIP_RATIO * length * thickness / (length + thickness)
@@ -92,8 +88,7 @@ def read_line(line: GreyImage, width_scale: float = 1) -> Recognition:
     """Read one line. `width_scale` narrows it first, which saves time in proportion."""
     width = round(width_scale * _LINE_HEIGHT * line.shape[1] / line.shape[0])
     width = min(max(width, 8), _MAX_LINE_WIDTH)
-    method = cv2.INTER_AREA if line.shape[0] > _LINE_HEIGHT else cv2.INTER_LINEAR
-    scaled = cv2.resize(line, (width, _LINE_HEIGHT), interpolation=method)
+    scaled = resize(line, width, _LINE_HEIGHT)
     padding = ((0, 0), (0, max(_MIN_LINE_WIDTH - width, _STEP + -width % _STEP)))
     scores = _run("rec", np.pad(scaled, padding, constant_values=128))[0]
     best = scores.argmax(axis=1)
@@ -136,21 +131,14 @@ def _place_words(letters: list[Letter], width: int) -> Iterator[RecognisedWord]:
         )
 
 
-def _find_wide_gaps(line: cv2.typing.MatLike, min_width: float) -> list[float]:
+def _find_wide_gaps(line: GreyImage, min_width: float) -> list[float]:
     contrast = np.ptp(line[_LINE_HEIGHT // 6 : -_LINE_HEIGHT // 6], axis=0)
     return [
         (start + end) / 2 for start, end in find_runs(contrast < 0.3 * contrast.max(), min_width)
     ]
 
 
-def _mean_within(scores: NDArray[np.float32], contour: cv2.typing.MatLike) -> float:
-    left, top, width, height = cv2.boundingRect(contour)
-    inside = np.zeros((height, width), np.uint8)
-    cv2.drawContours(inside, [contour], 0, (1,), cv2.FILLED, offset=(-left, -top))
-    return float(cv2.mean(scores[top : top + height, left : left + width], inside)[0])
-
-
-def _run(network: str, grey: cv2.typing.MatLike) -> NDArray[np.float32]:
+def _run(network: str, grey: GreyImage) -> NDArray[np.float32]:
     pixels = np.repeat((grey.astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
     return np.asarray(_load_session(network).run(None, {"x": pixels})[0])
 
@@ -163,14 +151,11 @@ def _alphabet() -> list[str]:
 
 @cache
 def _load_session(network: str) -> onnxruntime.InferenceSession:
-    package = importlib.util.find_spec("rapidocr")
-    folders = (package and package.submodule_search_locations) or []
-    paths = [path for folder in folders for path in Path(folder).glob(f"models/*_{network}_*.onnx")]
-    if not paths:
-        raise ModelError("RapidOCR's models are missing. Reinstall the `rapidocr` package.")
-    return runtime.create_session(
-        _quantise_recogniser(min(paths)) if network == "rec" else min(paths)
-    )
+    try:
+        model = (files("treeshelf_ocr_models") / f"PP-OCRv6_{network}_small.onnx").read_bytes()
+    except (ImportError, OSError) as error:
+        raise ModelError(f"The OCR models are missing ({error}). Reinstall Treeshelf.") from error
+    return runtime.create_session(_quantise_recogniser(model) if network == "rec" else model)
 
 
 def find_text_angle(grey: GreyImage, boxes: list[LineBox]) -> float:
@@ -217,15 +202,17 @@ def _count_sure_chars(grey: GreyImage, box: LineBox) -> float:
     return weight * len(result.text) * result.confidence**4
 
 
-def _quantise_recogniser(path: Path) -> bytes:
-    """Move the widest layers, which take most of the time, to int8. Unexpected layouts stay."""
-    model = onnx.load(path)
+def _quantise_recogniser(original: bytes) -> bytes:
+    """Move the widest layers, which take most of the time, to int8."""
+    model = onnx.load_from_string(original)
     layers = _LayerQuantiser(model.graph)
     nodes = list(model.graph.node)
     for first, second in reversed(list(layers.find_mixers(nodes))):
         nodes[first : second + 2] = layers.quantise_mixer(
             *nodes[first : first + 2], *nodes[second:][:2]
         )
+    last = max(index for index, node in enumerate(nodes) if node.op_type == "MatMul")
+    nodes[last : last + 2] = [layers.quantise_classifier(*nodes[last : last + 2])]
     used = {name for node in nodes for name in node.input}
     graph = model.graph
     constants = [tensor for name, tensor in layers.constants.items() if name in used]
@@ -262,6 +249,10 @@ class _LayerQuantiser:
             helper.make_node("Transpose", [mixed], [result], perm=_CHANNELS_FIRST),
         ]
 
+    def quantise_classifier(self, product: NodeProto, bias: NodeProto) -> NodeProto:
+        """The last layer scores some 19,000 characters at each step."""
+        return self._build_matmul(product.input[0], product, bias, bias.output[0])
+
     def _is_wide(self, convolution: NodeProto, bias: NodeProto) -> bool:
         weight = self.constants.get(convolution.input[1])
         if weight is None or len(convolution.input) > 2 or bias.input[-1] not in self.constants:
@@ -269,9 +260,11 @@ class _LayerQuantiser:
         return weight.dims[2:] == [1, 1] and bool(min(weight.dims[:2]) >= _MIN_CHANNELS)
 
     def _build_matmul(
-        self, source: str, convolution: NodeProto, bias: NodeProto, output: str
+        self, source: str, layer: NodeProto, bias: NodeProto, output: str
     ) -> NodeProto:
-        weight = numpy_helper.to_array(self.constants[convolution.input[1]])[:, :, 0, 0].T
+        weight = numpy_helper.to_array(self.constants[layer.input[1]])
+        if layer.op_type == "Conv":
+            weight = weight[:, :, 0, 0].T
         rounded, scale = runtime.quantise(weight)
         values: dict[str, NDArray[Any]] = {
             f"{output}.weight": rounded,

@@ -6,15 +6,11 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple, Self
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from treeshelf.document.blocks import OcrLine, OcrPage, OcrWord, Raster
+from treeshelf.imaging import GreyImage, Mask, Points, Shapes, cut_out, find_line_ink, rotation
 from treeshelf.types import Box
-
-GreyImage = NDArray[np.uint8]
-Points = NDArray[np.float64]
 
 UNREAD = "[…]"  # stands for print that could not be read
 
@@ -71,18 +67,15 @@ class LineBox:
 
     def corners(self) -> Points:
         """Return the top left, top right, bottom right and bottom left, as the text is read."""
-        cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
         signs = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-        offsets = signs * (self.length / 2, self.height / 2) @ np.array([(cos, sin), (-sin, cos)])
+        offsets = signs * (self.length / 2, self.height / 2) @ rotation(self.angle).T
         return np.asarray(offsets + np.array([self.x, self.y]))
 
     def crop(self, grey: GreyImage) -> GreyImage:
         """Return the pixels in the box, rotated to be level."""
         width, height = max(1, round(self.length)), max(1, round(self.height))
-        matrix = cv2.getRotationMatrix2D((self.x, self.y), self.angle, 1)
-        matrix[:, 2] += np.array([width / 2 - self.x, height / 2 - self.y])
-        crop = cv2.warpAffine(grey, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        return np.asarray(crop, np.uint8)
+        corner = np.array([self.x, self.y]) - rotation(self.angle) @ (width / 2, height / 2)
+        return cut_out(grey, corner, self.angle, (width, height))
 
 
 class RecognisedWord(NamedTuple):
@@ -108,25 +101,21 @@ class UprightPage:
         self._raster = raster
         self._displayed_size = (raster.width, raster.height)
         self.grey: GreyImage = np.frombuffer(raster.pixels, np.uint8).reshape(raster.height, -1)
-        matrix = cv2.getRotationMatrix2D((0, 0), angle, 1)
-        corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * self._displayed_size
-        turned = corners @ matrix[:, :2].T
-        matrix[:, 2] = -turned.min(axis=0)
-        self._angle, self._to_upright = angle, matrix
-        self._to_displayed = cv2.invertAffineTransform(matrix)
+        self._angle, self._turn = angle, rotation(angle)
+        turned = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * self._displayed_size @ self._turn
+        self._corner = self._turn @ turned.min(axis=0)  # this page's top left, as displayed
         width, height = self._size = tuple(round(side) for side in np.ptp(turned, axis=0))
         self._points = (72 * width / raster.dpi, 72 * height / raster.dpi)
         if angle:
-            paper = float(np.median(self.grey[::8, ::8]))
-            grey = cv2.warpAffine(self.grey, matrix, (width, height), borderValue=(paper,))
-            self.grey = np.asarray(grey, np.uint8)
+            paper = round(np.median(self.grey[::8, ::8]))
+            self.grey = cut_out(self.grey, self._corner, angle, (width, height), paper)
 
     def upside_down(self) -> "UprightPage":
         return UprightPage(self._raster, self._angle + 180)
 
     def from_displayed(self, box: LineBox) -> LineBox:
         """Return where a box on the displayed page lies on this one."""
-        x, y = self._to_upright @ np.array([box.x, box.y, 1])
+        x, y = (np.array([box.x, box.y]) - self._corner) @ self._turn
         return replace(box, x=float(x), y=float(y), angle=box.angle - self._angle)
 
     def to_raster(self) -> Raster:
@@ -182,7 +171,7 @@ class UprightPage:
         )
 
     def _to_displayed_box(self, box: LineBox) -> Box:
-        displayed = box.corners() @ self._to_displayed[:, :2].T + self._to_displayed[:, 2]
+        displayed = box.corners() @ self._turn.T + self._corner
         return _bounds(displayed / self._displayed_size)
 
 
@@ -200,7 +189,7 @@ class _TypeMetrics:
     stroke: float  # mean width
 
 
-def _measure_type(line: NDArray[np.uint8], text: str) -> _TypeMetrics:
+def _measure_type(line: GreyImage, text: str) -> _TypeMetrics:
     """Measure the ink, since the engines' own boxes vary too much to tell headings by."""
     return _TypeMetrics(*_measure_size_and_baseline(line, text), _measure_stroke(line))
 
@@ -223,7 +212,7 @@ def _find_bold(metrics: list[_TypeMetrics], weights: list[int]) -> list[bool]:
     ]
 
 
-def _measure_stroke(line: NDArray[np.uint8]) -> float:
+def _measure_stroke(line: GreyImage) -> float:
     """Divide twice the ink's area by its outline. Grey levels make it finer than a pixel."""
     ink = np.abs(line - np.median(line))
     ink = (ink - 0.15 * ink.max()).clip(0)  # This removes the paper's own noise.
@@ -231,9 +220,9 @@ def _measure_stroke(line: NDArray[np.uint8]) -> float:
     return float(2 * ink.sum() / (outline or 1))
 
 
-def _measure_size_and_baseline(line: NDArray[np.uint8], text: str) -> tuple[float, float]:
+def _measure_size_and_baseline(line: GreyImage, text: str) -> tuple[float, float]:
     height = line.shape[0]
-    ink = _find_line_ink(line)
+    ink = _find_own_ink(line)
     if ink.shape[1] > 8 * height:
         ink = ink[:, height:]  # A drop capital or a bullet is not of the line's size.
     ink = ink[:, ink.any(axis=0)]
@@ -265,14 +254,8 @@ def _unify_sizes(sizes: list[float], weights: list[int]) -> list[float]:
     return [float(size) for size in unified]
 
 
-def _find_line_ink(line: NDArray[np.uint8]) -> NDArray[np.bool_]:
+def _find_own_ink(line: GreyImage) -> Mask:
     """Keep the shapes that cross the line's middle: no dots, underlines or parts of other lines."""
-    _, ink = cv2.threshold(line, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    if ink[[0, -1]].mean() > 0.6:  # The type is light on a dark ground.
-        ink = 1 - ink
-    count, labels = cv2.connectedComponents(ink)
-    height = line.shape[0]
-    is_line_ink = np.zeros(count, bool)
-    is_line_ink[np.asarray(labels[int(0.35 * height) : int(0.65 * height) + 1], np.intp)] = True
-    is_line_ink[0] = False
-    return is_line_ink[np.asarray(labels, np.intp)]
+    shapes, height = Shapes(find_line_ink(line)), len(line)
+    starts_above = shapes.top <= int(0.65 * height)
+    return shapes.mask(starts_above & (shapes.top + shapes.height > int(0.35 * height)))

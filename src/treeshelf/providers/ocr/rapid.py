@@ -6,6 +6,7 @@ from statistics import median
 import numpy as np
 
 from treeshelf.document.blocks import OcrPage, Raster
+from treeshelf.imaging import GreyImage
 from treeshelf.providers.ocr.gutters import GutterFinder
 from treeshelf.providers.ocr.legibility import MIN_CONFIDENCE, mark_unread_lines
 from treeshelf.providers.ocr.networks import (
@@ -15,7 +16,7 @@ from treeshelf.providers.ocr.networks import (
     find_text_angle,
     read_line,
 )
-from treeshelf.providers.ocr.page import GreyImage, LineBox, RecognisedLine, UprightPage
+from treeshelf.providers.ocr.page import LineBox, RecognisedLine, UprightPage
 from treeshelf.providers.ocr.scripts import read_other_script
 
 _METHOD = "rapidocr"

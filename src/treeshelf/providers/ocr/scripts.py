@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
-import cv2
 import numpy as np
 
 from treeshelf.document.blocks import OcrPage, Raster
 from treeshelf.errors import ModelError
+from treeshelf.imaging import GreyImage, resize
 from treeshelf.providers.ocr import tesseract
 from treeshelf.providers.ocr.legibility import MIN_CONFIDENCE
-from treeshelf.providers.ocr.page import UNREAD, GreyImage, LineBox, RecognisedLine, UprightPage
+from treeshelf.providers.ocr.page import UNREAD, LineBox, RecognisedLine, UprightPage
 from treeshelf.providers.ocr.tesseract import Tesseract, TesseractWord
 
 # Each script under the name that Tesseract's detection gives it, with its letters and languages.
@@ -168,11 +168,11 @@ def _stack_lines(grey: GreyImage, lines: list[RecognisedLine]) -> Raster:
     return Raster(stack.tobytes(), width, height, (width * 72 / 300, height * 72 / 300))
 
 
-def _crop_on_white(grey: GreyImage, box: LineBox) -> cv2.typing.MatLike:
+def _crop_on_white(grey: GreyImage, box: LineBox) -> GreyImage:
     # The detector's box may cut off accents and the last letter.
     crop = replace(box, length=box.length + 0.3 * box.height, height=1.1 * box.height).crop(grey)
     width = min(max(round(_LINE_PIXELS * crop.shape[1] / crop.shape[0]), 1), _MAX_LINE_WIDTH)
-    scaled = cv2.resize(crop, (width, _LINE_PIXELS), interpolation=cv2.INTER_CUBIC)
+    scaled = resize(crop, width, _LINE_PIXELS)
     if np.median(scaled) < scaled.mean():  # The type is light on a dark ground.
-        scaled = cv2.bitwise_not(scaled)
-    return cv2.convertScaleAbs(scaled, alpha=255 / max(float(np.median(scaled)), 1))
+        scaled = 255 - scaled
+    return (scaled * (255 / max(float(np.median(scaled)), 1))).round().clip(0, 255).astype(np.uint8)
