@@ -1,13 +1,16 @@
-"""How soon `--help` is printed and MCP's tools are listed, and what an install takes on disk."""
+"""How soon `--help` is printed and MCP's tools are listed, and what is installed and downloaded."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
+
+import pymupdf
 
 RUNS = 9
 ROOT = Path(__file__).parents[1]
@@ -51,6 +54,32 @@ def install(home: Path) -> Path:
     return home / "bin/treeshelf"
 
 
+def megabytes(paths: Iterable[Path]) -> str:
+    return f"{sum(path.stat().st_size for path in paths if path.is_file()) / 1e6:.0f} MB"
+
+
+def download_for_first_answer(command: Path, scratch: Path) -> str:
+    """With empty caches, add English and German text and a scan, then search and ask."""
+    (folder := scratch / "documents").mkdir()
+    (folder / "locks.md").write_text("# Locks\n\nThe gates of the lock are made of oak.")
+    (folder / "schleusen.md").write_text("# Schleusen\n\nDie Tore der Schleuse sind aus Eiche.")
+    page = pymupdf.open().new_page()
+    page.insert_text((72, 72), "The ferry carried seventeen goats across the sound.")
+    page.get_pixmap(dpi=200).save(folder / "ferry.png")
+    hub = scratch / "hub"
+    empty = {"HF_HUB_CACHE": hub, "XDG_CACHE_HOME": scratch, "TREESHELF_CONFIG": scratch / "none"}
+
+    def run(*arguments: str | Path) -> str:
+        line = [command, "--library", scratch / "library", *arguments]
+        return subprocess.check_output(line, env=os.environ | empty, text=True)
+
+    run("add", folder)
+    assert "Eiche" in run("search", "Woraus sind die Tore der Schleuse?")
+    assert "goats" in run("search", "Which animals were on the boat?")
+    assert "seventeen" in run("ask", "How many goats did the ferry carry?")
+    return megabytes(hub.glob("*/snapshots/**/*"))
+
+
 def typical(measure: Callable[[Path], float], command: Path) -> str:
     return f"{median(measure(command) for _ in range(RUNS)):.2f} s"
 
@@ -58,8 +87,9 @@ def typical(measure: Callable[[Path], float], command: Path) -> str:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         command = install(home := Path(scratch, "venv"))
-        files = (path for path in (home / "lib").rglob("*") if path.is_file())
-        print(f"Installed: {sum(path.stat().st_size for path in files) / 1e6:.0f} MB")
+        print("Installed:", megabytes((home / "lib").rglob("*")))
+        print("Of that, models:", megabytes((home / "lib").rglob("*.onnx")))
+        print("Downloaded by the first answer:", download_for_first_answer(command, Path(scratch)))
         print("--help:", typical(print_help, command))
         print("MCP tools listed:", typical(list_tools, command))
 
