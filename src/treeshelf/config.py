@@ -1,9 +1,11 @@
 """This machine's configuration, from its file and the environment. Libraries have `Settings`."""
 
 import dataclasses
+import math
 import os
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_origin, get_type_hints
@@ -14,6 +16,9 @@ import platformdirs
 from treeshelf.errors import InvalidRequestError
 
 _HANG_FACTOR = 20
+_CGROUP = Path("/sys/fs/cgroup")
+# The files that hold a container's CPU quota and its period, in cgroups v2 and v1.
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +109,7 @@ class Config:
     drive: DriveConfig = field(default_factory=DriveConfig)
     zotero_base_folder: str | None = None  # Zotero's base directory for linked attachments
     lookup: LookupConfig = field(default_factory=LookupConfig)
+    accelerator: str = "auto"  # for embedding; or "cpu", or a provider of ONNX Runtime
 
 
 def config_file() -> Path:
@@ -153,4 +159,11 @@ def _leaves(values: dict[str, Any], prefix: tuple[str, ...] = ()) -> Iterator[tu
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return how many cores this process can keep busy. A container may be allowed fewer."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # No quota is written as "max" or -1.
+            quota, period = (int(n) for name in names for n in (_CGROUP / name).read_text().split())
+            if count and quota > 0:
+                count = min(count, math.ceil(quota / period))
+    return count or 1

@@ -41,7 +41,7 @@ class Models:
             return hosted.embedder(name, self._config)
         from treeshelf.providers.local.models import LocalEmbedder
 
-        return LocalEmbedder(name)
+        return LocalEmbedder(name, self._config.accelerator)
 
     def _load_static_embedder(self, name: str) -> Embedder:
         if hosted.is_hosted(name):

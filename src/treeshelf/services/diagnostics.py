@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from treeshelf.config import Config
+from treeshelf.config import Config, cores
 from treeshelf.errors import TreeshelfError
 from treeshelf.providers import hosted, ocr, speech
 from treeshelf.providers.base import TitledText
@@ -57,6 +57,13 @@ def _check_embedder(setup: _Setup) -> str | None:
     return f"{settings.embedding_model}, {len(vector):,} dimensions"
 
 
+def _check_accelerator(setup: _Setup) -> str | None:
+    from treeshelf.providers.local.models import LocalEmbedder
+
+    embedder = setup.settings.embed and setup.models.embedder(setup.settings.embedding_model)
+    return embedder.try_accelerators() if isinstance(embedder, LocalEmbedder) else None
+
+
 def _check_reranker(setup: _Setup) -> str | None:
     if not (settings := setup.settings).rerank:
         return None
@@ -102,8 +109,10 @@ def _check_transcription_model(setup: _Setup) -> str | None:
 
 # Each check describes what it found, returns None if that is turned off, or raises with a remedy.
 CHECKS: dict[str, Callable[[_Setup], str | None]] = {
+    "Cores": lambda _: str(cores()),
     "Embedding model": _check_embedder,
     "Static model": _check_static_model,
+    "Accelerator": _check_accelerator,
     "Reranker": _check_reranker,
     "OCR": _check_ocr,
     "Language model": _check_language_model,

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from numpy.typing import ArrayLike
 from treeshelf.config import cores
 from treeshelf.document.text import WORD, split_sentences
 from treeshelf.errors import ModelError
-from treeshelf.providers import hub, runtime
+from treeshelf.providers import hub
+from treeshelf.providers.accelerators import AcceleratedSession
 from treeshelf.providers.base import Floats, TitledText, task_prefixes
 from treeshelf.providers.local import files
 from treeshelf.providers.local.files import load_int8_graph
@@ -32,15 +34,16 @@ _PAIR_SPECIAL_TOKENS = 6  # Up to four are added, and joining texts can form two
 class Encoder:
     """A tokenizer and its network."""
 
-    def __init__(self, name: str, *, classify: bool, background: bool = False) -> None:
+    def __init__(
+        self, name: str, *, classify: bool, background: bool = False, accelerator: str = "cpu"
+    ) -> None:
         self.folder = files.locate_encoder(name)
         try:
             if (weights := files.find_weights(self.folder)) is None:
                 raise FileNotFoundError("it has no model.onnx, nor safetensors of the BERT family")
             self.tokenizer = Tokenizer(self.folder)
-            self._session = runtime.create_session(
-                load_int8_graph(self.folder, weights, classify=classify)
-            )
+            graph = load_int8_graph(self.folder, weights, classify=classify)
+            self.session = AcceleratedSession(graph, accelerator)
             self.window = _read_window(self.folder)
         except Exception as error:  # Three libraries each have their own error for a bad file.
             kind = "cross-encoder" if classify else "sentence embedding model"
@@ -48,22 +51,20 @@ class Encoder:
                 f"The model {name} could not be loaded ({error}). Choose a BERT-family {kind}; "
                 f"if this is one, delete {self.folder} and fetch it again."
             ) from error
-        self._inputs = [graph_input.name for graph_input in self._session.get_inputs()]
         # One text for each core is faster than batches, and keeps their results independent.
         self.pool = ThreadPoolExecutor(cores(), "model", _lower_priority if background else None)
 
-    def run(self, text: str | tuple[str, str]) -> Floats:
+    def run(self, text: str | tuple[str, str], *, bulk: bool = False) -> Floats:
         """Return the network's first output, for a text or a pair that fits the window."""
         encoding = self.tokenizer.encode(text)
-        output: Floats = self.run_batch([encoding.ids], [encoding.type_ids])[0]
+        output: Floats = self.run_batch([encoding.ids], [encoding.type_ids], bulk=bulk)[0]
         return output
 
-    def run_batch(self, ids: ArrayLike, type_ids: ArrayLike) -> Floats:
+    def run_batch(self, ids: ArrayLike, type_ids: ArrayLike, *, bulk: bool = False) -> Floats:
         """Return the network's first output, for rows of token ids that are equally long."""
         values = {"input_ids": ids, "token_type_ids": type_ids, "attention_mask": np.ones_like(ids)}
-        feed = {name: np.asarray(values[name], np.int64) for name in self._inputs}
-        output: Floats = self._session.run(None, feed)[0]
-        return output
+        feed = {name: np.asarray(values[name], np.int64) for name in self.session.input_names}
+        return self.session.run(feed, bulk=bulk)
 
     def windows(self, passage: TitledText, max_tokens: int) -> list[str]:
         """Split a passage into texts of at most `max_tokens`, each under its heading."""
@@ -128,8 +129,8 @@ def _lower_priority() -> None:
 class LocalEmbedder:
     """A sentence embedding model, with its own pooling and prefixes."""
 
-    def __init__(self, name: str) -> None:
-        self._encoder = Encoder(name, classify=False, background=True)
+    def __init__(self, name: str, accelerator: str = "cpu") -> None:
+        self._encoder = Encoder(name, classify=False, background=True, accelerator=accelerator)
         self.english_only = self._encoder.tokenizer.english_only
         folder = self._encoder.folder
         if any("Dense" in module["type"] for module in hub.read_json(folder, "modules.json")):
@@ -147,12 +148,18 @@ class LocalEmbedder:
 
     def embed_passages(self, passages: Iterable[TitledText]) -> list[Floats]:
         """The next passage is taken only once a core is free, so the caller can hold it back."""
+        embed = partial(self._embed, self._passage_prefix, bulk=True)
         free_cores, futures = threading.Semaphore(cores() - 1), []
         for passage in passages:
-            futures.append(self._encoder.pool.submit(self._embed, self._passage_prefix, passage))
+            futures.append(self._encoder.pool.submit(embed, passage))
             futures[-1].add_done_callback(lambda _: free_cores.release())
             free_cores.acquire()
         return [future.result() for future in futures]
+
+    def try_accelerators(self) -> str:
+        """Hold at once the trial that a large import would start. Return what it found, if any."""
+        self.embed_passages([TitledText("", "The shop opens at nine. " * n) for n in range(16, 32)])
+        return self._encoder.session.accelerate()
 
     def embed_tokens(self, token_ids: Sequence[int]) -> Floats:
         """Return the vector of each token, as if it were a whole text."""
@@ -166,11 +173,11 @@ class LocalEmbedder:
         with ThreadPoolExecutor(cores()) as pool:  # A search may be waiting, so it has priority.
             return np.concatenate(list(pool.map(embed_batch, range(0, len(ids), _BATCH_TOKENS))))
 
-    def _embed(self, prefix: str, passage: TitledText) -> Floats:
+    def _embed(self, prefix: str, passage: TitledText, *, bulk: bool = False) -> Floats:
         encoder = self._encoder
         max_tokens = encoder.window - _SPECIAL_TOKENS - encoder.tokenizer.count(prefix)
         windows = encoder.windows(passage, max_tokens)
-        return np.stack([self._pool(encoder.run(prefix + window)) for window in windows])
+        return np.stack([self._pool(encoder.run(prefix + window, bulk=bulk)) for window in windows])
 
     def _pool(self, states: Floats) -> Floats:
         if states.ndim == 1:  # This graph pools by itself.
