@@ -103,7 +103,7 @@ def split_compounds(text: str) -> Iterator[Compound]:
         if run := match["unspaced"]:
             grams = [run[start : start + size] for start in range(len(run)) for size in (1, 2)]
             yield Compound(grams[:-1], "", unspaced=True)
-        elif len(word := match[0]) <= _MAX_CACHED_CHARS and word.isascii() and word.isalpha():
+        elif len(word := match[0]) <= _MAX_CACHED_CHARS and _is_one_part(word):
             yield Compound([word], "")
         else:
             parts = _PART.findall(normalise_numbers(_POSSESSIVE.sub("", word)))
@@ -111,6 +111,10 @@ def split_compounds(text: str) -> Iterator[Compound]:
             if "^" in word and (power := _POWER.search(word)):
                 joined = power[0]
             yield Compound(parts, joined if len(joined) <= 64 else "")
+
+
+def _is_one_part(word: str) -> bool:
+    return word.isascii() and (word.isalpha() or word.isdigit())
 
 
 def analyse(text: str, language: str) -> Terms:
@@ -157,6 +161,8 @@ class _TermCache(dict[str, str]):
         if word.isascii() and bare.isalpha() and is_one_case:  # Most words need no pattern.
             bare = bare.lower()
             entry = f"{to_term(word, self._language)} " if bare == word else self[bare]
+        elif word.isascii() and bare.isdigit():
+            entry = f"{bare} "
         elif bare != word and bare[:1].isalnum():
             entry = self[bare]
         else:

@@ -66,7 +66,7 @@ class Candidate:
 
     def share_of_lines(self, pattern: re.Pattern[str]) -> float:
         text = self.row.text
-        return sum(len(line) for line in text.split("\n") if pattern.search(line)) / len(text)
+        return sum(map(len, filter(pattern.search, text.split("\n")))) / len(text)
 
     def with_text(self, text: str) -> "Candidate":
         """Return a candidate for a part of the passage, under the same headings."""
@@ -140,6 +140,8 @@ class CandidateLoader:
 
     def drop_deleted(self, ranked: list[Candidate]) -> list[Candidate]:
         """Check the passages again, since reranking takes long enough for an edit to come in."""
+        if not self._plan.reranker:
+            return ranked
         row_ids = [each.row.id for best in ranked for each in (best, *best.duplicates)]
         with self._store.read() as tx:
             existing = trees.find_existing_ids(tx, row_ids)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from typing import NamedTuple
 
 from treeshelf.document.blocks import CELL_SEPARATOR
@@ -21,8 +22,8 @@ _CANDIDATES_IN_NAMED_DOCUMENTS = 60
 _NUMBER = re.compile(r"\d{2,}")
 _CAPTION = re.compile(r"^(?:fig(?:ure|\.)|table|abb\.|tab\.) ?[A-Z]?\d[\d.–-]*[:.] ", re.IGNORECASE)
 
-# A vector search releases the interpreter lock, so it runs here beside the keyword search.
-_vector_threads = ThreadPoolExecutor(thread_name_prefix="treeshelf-index")
+# Embedding the query and scanning vectors release the interpreter lock, so this runs beside them.
+_keyword_threads = ThreadPoolExecutor(thread_name_prefix="treeshelf-index")
 
 
 class Retriever:
@@ -33,21 +34,21 @@ class Retriever:
     ) -> None:
         self.loader = loader
         self._mode, self._query, self._scope = plan.mode, query, scope
+        self._vector_scorer = cache(partial(VectorScorer, plan, loader, query))
         average_length = plan.snapshot.settings.passage_tokens / 2
         self.keyword_scorer = KeywordScorer(
             loader.keyword_reader, query.words, scope, average_length
         )
-        self._vector_scorer = VectorScorer(plan, loader, query)
 
     def search(self, limit: int) -> list[Candidate]:
         """Return up to `limit` candidates from each index."""
         if self._mode == "semantic":
             return self.loader.load(self._search_vectors(limit))
-        if not self._vector_scorer:
+        if self._mode == "text":
             return self.search_keywords(limit)
-        nearest = _vector_threads.submit(self._search_vectors, limit)
-        candidates = self.search_keywords(limit) + self.loader.load(nearest.result())
-        return list(dict.fromkeys(candidates))
+        by_keyword = _keyword_threads.submit(self.search_keywords, limit)
+        nearest = self._search_vectors(limit)
+        return list(dict.fromkeys(by_keyword.result() + self.loader.load(nearest)))
 
     def search_keywords(
         self, limit: int, required: Sequence[Sequence[Phrase]] = ()
@@ -56,11 +57,11 @@ class Retriever:
         return loader.load(loader.search_keywords(words, self._scope, limit, required))
 
     def _search_vectors(self, limit: int) -> list[int]:
-        return self._vector_scorer.search(self._scope, limit)
+        return self._vector_scorer().search(self._scope, limit)
 
     def score_vectors(self, candidates: Iterable[Candidate]) -> dict[Candidate, float]:
         """Passages that have no vectors, or that the model cannot read, are left out."""
-        return self._vector_scorer.score(list(candidates))
+        return self._vector_scorer().score(list(candidates))
 
     def score(self, candidates: Sequence[Candidate]) -> None:
         """Give each candidate the signals that depend on it alone."""
@@ -88,9 +89,10 @@ class Retriever:
 
 def _match_column(candidate: Candidate, numbers: set[str]) -> float:
     """A column's number is common in a report, so BM25 gives it next to no weight."""
-    if not (numbers and candidate.table_share):
+    text = candidate.row.text
+    if not (numbers and CELL_SEPARATOR in text):
         return 0.0
-    first_row = next(line for line in candidate.row.text.split("\n") if CELL_SEPARATOR in line)
+    first_row = next(line for line in text.split("\n") if CELL_SEPARATOR in line)
     in_header = _NUMBER.findall(f"{candidate.row.lead} {first_row}")
     return 0.0 if numbers.isdisjoint(in_header) else candidate.table_share
 
@@ -110,13 +112,15 @@ def retrieve(plan: SearchPlan, loader: CandidateLoader) -> RetrievedCandidates:
         # Every passage of those documents matches the name, so the rest of the query decides there.
         scope = SearchScope(frozenset(named.fits))
         within = Retriever(plan, loader, named.remaining_query or plan.query, scope)
-        candidates += within.search(max(limit, _CANDIDATES_IN_NAMED_DOCUMENTS))
-        candidates = list(dict.fromkeys(candidates))
+        found = within.search(max(limit, _CANDIDATES_IN_NAMED_DOCUMENTS))
+        added = set(found).difference(candidates)
+        candidates = list(dict.fromkeys(candidates + found))
         within.score([c for c in candidates if c.row.doc_id in named.fits])
         for candidate in candidates:
             fit = named.fits.get(candidate.row.doc_id, 0.0)
             candidate.signals["other_document"] = named.confidence * (1 - fit)
-            if fit:
+            if fit and candidate in added:
                 candidate.matched_terms.update(retriever.keyword_scorer.term_freqs(candidate))
+            if fit:
                 candidate.reasons.append("the query names its document")
     return RetrievedCandidates(candidates, retriever, named)
