@@ -10,6 +10,7 @@ from treeshelf.document.blocks import Block, ParseResult
 from treeshelf.document.chunking import TextFlow
 from treeshelf.document.editions import ChunkingOptions, build_edition
 from treeshelf.document.unchanged import find_unchanged
+from treeshelf.storage import deltas
 from treeshelf.types import BlockKind
 
 
@@ -79,6 +80,19 @@ def test_an_edit_stays_with_the_original_when_a_copy_is_put_before_it(library, s
     add_text(library, source, f"# Winter\n\n{body}\n\n# Spring\n\n{body}", passage_tokens=100)
     marked = [(p.chunk_id, p.path[-1]) for p in library.passages(doc_id) if "Mine." in p.text]
     assert marked == [(edited.chunk_id, "Spring")]
+
+
+def test_a_delta_in_pieces_is_small_and_gives_the_content_back(monkeypatch):
+    monkeypatch.setattr(deltas, "PIECE_BYTES", 4_096)
+    base = random.Random(3).randbytes(10 * 4_096)
+    for content in (base, b"new" + base, base[:9_000] + base[11_000:], base + bytes(20_000), b""):
+        delta = deltas.encode([content[:5_000], content[5_000:]], [base])
+        assert len(delta) < 1_000
+        assert b"".join(deltas.decode(delta, [base[:7], base[7:]])) == content
+    delta = deltas.encode([base], [base])
+    for damaged, other in (delta[:-3], base), (b"", base), (delta, base[::-1]):
+        with pytest.raises(ValueError, match=r"\w"):
+            list(deltas.decode(damaged, [other]))
 
 
 def test_a_sketch_is_the_same_in_batches(monkeypatch):

@@ -17,6 +17,7 @@ from treeshelf.document.edition_index import with_index
 from treeshelf.document.exports import ExportFields, ExportMark
 from treeshelf.document.ids import ROOT
 from treeshelf.document.nodes import Node, ParsedEdition, Successor
+from treeshelf.document.packing import PackedEdition, unpack_edition
 from treeshelf.document.summaries import summarise
 from treeshelf.document.text import WORD
 from treeshelf.types import BlockKind
@@ -30,20 +31,8 @@ class ChunkingOptions(Struct, frozen=True):
     passage_tokens: int
     overlap_tokens: int
     next_node: int = 1
-    previous: ParsedEdition | None = None
+    previous: PackedEdition | None = None
     edited: frozenset[int] = frozenset()  # the nodes that edits refer to
-
-    def without_layout(self) -> "ChunkingOptions":
-        """Only what `build_edition` reads. A table's layout takes more memory than its text."""
-        if self.previous is None:
-            return self
-        nodes = tuple(
-            node
-            if node.number in self.edited or node.invisible
-            else Node(node.number, node.text, node.level, tokens=node.tokens)
-            for node in self.previous.nodes
-        )
-        return replace(self, previous=replace(self.previous, nodes=nodes, carried=None))
 
 
 def build_edition(parse: ParseResult, title: str, chunking: ChunkingOptions) -> ParsedEdition:
@@ -51,7 +40,7 @@ def build_edition(parse: ParseResult, title: str, chunking: ChunkingOptions) -> 
 
     An edited passage also keeps its bounds, whatever the passage size, so its edits still apply.
     """
-    flow, previous = TextFlow(parse.blocks), chunking.previous
+    flow, previous = TextFlow(parse.blocks), _unpack_previous(chunking)
     edited: set[int] = set()
     absent: list[Node] = []
     matches: dict[int, NodeMatch] = {}
@@ -121,6 +110,16 @@ def heading_depths(levels: Mapping[int, int]) -> Iterator[tuple[int, int]]:
             open_levels.pop()
         open_levels.append(level)
         yield key, min(len(open_levels), MAX_DEPTH)
+
+
+def _unpack_previous(chunking: ChunkingOptions) -> ParsedEdition | None:
+    """Only what alignment reads is kept, since a table's layout takes more memory than its text."""
+
+    def shrink(node: Node) -> Node:
+        is_kept = node.number in chunking.edited or node.invisible
+        return node if is_kept else Node(node.number, node.text, node.level, tokens=node.tokens)
+
+    return unpack_edition(chunking.previous, shrink) if chunking.previous else None
 
 
 def _find_replaced(edition: ParsedEdition) -> dict[int, int]:

@@ -114,7 +114,7 @@ def find_excluded_nodes(edition: ParsedEdition, edits: Sequence[Edit]) -> frozen
     draft = replay(edition, edits).draft
     excluded = exclusions.by_node(draft)
     origins = {each for number in excluded for each in draft.nodes.get(number).origins}
-    return frozenset(node.number for node in edition.nodes if node.number in origins)
+    return frozenset(origins.intersection(edition.index.numbers))
 
 
 def find_edited_nodes(edits: Sequence[Edit]) -> frozenset[int]:

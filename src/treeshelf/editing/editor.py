@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from treeshelf.config import Limits
 from treeshelf.document.ids import ROOT, node_id
 from treeshelf.document.nodes import ParsedEdition
+from treeshelf.document.packing import pack_edition
 from treeshelf.document.replay import Replay, Replayer, replay, rewrites_log
 from treeshelf.document.rows import build_rows
 from treeshelf.document.steps import Edit
@@ -121,7 +122,7 @@ def _prepare(
 ) -> publisher.Revision:
     doc_id = loaded.document.id
     if loaded.is_outdated:
-        revisions.save_edition(tx, doc_id, revisions.pack_edition(loaded.edition))
+        revisions.save_edition(tx, doc_id, pack_edition(loaded.edition))
     elif not rewrites_log(edit) and (revision := publisher.prepare_part(tx, doc_id, old, new)):
         return revision
     return publisher.Revision(build_rows(new.draft), new)

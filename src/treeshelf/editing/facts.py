@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from treeshelf.document.facts import REMOVED_TAGS, FactsByOrigin, check_facts, list_removed_tags
 from treeshelf.document.nodes import ParsedEdition
+from treeshelf.document.packing import pack_edition
 from treeshelf.editing import publisher
 from treeshelf.storage import documents, facts, revisions
 from treeshelf.storage.database import Transaction
@@ -66,7 +67,7 @@ def _show_title(tx: Transaction, document: DocumentRow) -> None:
         documents.change(tx, document.id, title=title)
     elif edition.title != title:
         edition = replace(edition, title=title)
-        revisions.save_edition(tx, document.id, revisions.pack_edition(edition))
+        revisions.save_edition(tx, document.id, pack_edition(edition))
         if not document.trashed_at:  # Restoring it publishes the edition.
             revision = publisher.prepare(edition, revisions.load_edits(tx, document.id))
             publisher.publish(tx, document, revision, urgent=False)

@@ -10,6 +10,7 @@ from typing import Any
 
 from treeshelf.document.facts import check_facts, choose_current
 from treeshelf.document.nodes import ParsedEdition
+from treeshelf.document.packing import PackedEdition, pack_edition
 from treeshelf.document.text import count_words
 from treeshelf.editing import publisher
 from treeshelf.editing.facts import with_given_title
@@ -25,7 +26,7 @@ _FETCHED_COLUMNS = ("source_hash", "source_stamp", "incoming_hash", "size")
 class FirstEdition:
     document: DocumentRow
     revision: publisher.Revision
-    packed: revisions.PackedEdition
+    packed: PackedEdition
     word_count: int
     pages: Sequence[Page]
     facts: dict[str, Any]
@@ -63,7 +64,7 @@ def prepare(
     return FirstEdition(
         document,
         publisher.prepare(edition, ()),
-        revisions.pack_edition(edition),
+        pack_edition(edition),
         count_words(node.text for node in edition.nodes),
         pages,
         given,

@@ -162,8 +162,8 @@ class MoveTracker:
         if document.incoming_hash and max(document.size, file.size) <= deltas.MAX_DELTA_BYTES:
             with suppress(OSError), self.store.originals.open(document.incoming_hash) as original:
                 content = Path(local.path_of(file.uri)).read_bytes()
-                whole = len(deltas.encode(content))
-                return 1 - len(deltas.encode(content, original.read())) / whole
+                whole = len(deltas.encode([content]))
+                return 1 - len(deltas.encode([content], [original.read()])) / whole
         return 0
 
     def _apply(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from treeshelf.config import Limits
 from treeshelf.document.blocks import TableGrid
+from treeshelf.document.packing import pack_edition
 from treeshelf.document.replay import carry_exclusions
 from treeshelf.document.text import to_storable
 from treeshelf.editing import publisher
@@ -16,7 +17,7 @@ from treeshelf.errors import TreeshelfError
 from treeshelf.ingest import metadata, recipes
 from treeshelf.ingest.child import ParsedDocument, ParseWork, TableWork
 from treeshelf.ingest.process_pool import ProcessPool
-from treeshelf.ingest.text_stage import build_chunking, load_task_document, locate_shown
+from treeshelf.ingest.text_stage import load_chunking, load_task_document, locate_shown
 from treeshelf.storage import documents, revisions, settings, table_results, tasks, throughput
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
@@ -68,18 +69,18 @@ class TableStage:
             )
             grids = table_results.load_grids(tx, before.id, before.content_hash)
             ocr = recipes.load_reusable_ocr(tx, before.without_incoming(), settings.load(tx)).pages
+            sizes = (previous.passage_tokens, previous.overlap_tokens) if previous else (0, 0)
+            chunking = load_chunking(tx, before, sizes, edits)
         edition = None
         # While OCR is being done again, text would be lost. Its own parse applies the grids.
         if previous and grids and len(ocr) == before.metadata.get("ocr_page_count", 0):
-            sizes = previous.passage_tokens, previous.overlap_tokens
-            chunking = build_chunking(before, sizes, previous, edits).without_layout()
             original, title = locate_shown(self.store, before, self.limits), before.options.title
             work = ParseWork(original, ocr, chunking, title, table_grids=grids)
             edition = carry_exclusions(self.pool.run(work, ParsedDocument).edition, previous, edits)
             edition = with_given_title(edition, before)
             if edition.nodes == previous.nodes:
                 edition = None
-        prepared = edition and (revisions.pack_edition(edition), publisher.prepare(edition, edits))
+        prepared = edition and (pack_edition(edition), publisher.prepare(edition, edits))
         with self.store.write(durable=False) as tx:
             document = load_task_document(tx, task)
             if document.revision != before.revision:

@@ -21,6 +21,7 @@ from treeshelf.document.audio import (
 from treeshelf.document.editions import ChunkingOptions
 from treeshelf.document.exports import ExportMember
 from treeshelf.document.nodes import ParsedEdition
+from treeshelf.document.packing import pack_edition, unpack_beside
 from treeshelf.document.paths import file_name, unused_path
 from treeshelf.document.replay import carry_exclusions, find_edited_nodes, find_excluded_nodes
 from treeshelf.document.steps import Edit
@@ -158,10 +159,6 @@ class TextStage:
             inputs = _load_inputs(tx, task)
             replaceable = editions.list_replaceable_files(tx, before := inputs.document)
         if result := self._parse(task, inputs):
-            # The previous edition must not be in memory beside the rows of the next.
-            inputs = replace(
-                inputs, chunking=msgspec.structs.replace(inputs.chunking, previous=None)
-            )
             self._publish(task, inputs, result)
         self.store.release_originals(replaceable)
         return bool(result) and before.content_hash not in (None, before.incoming_hash)
@@ -179,18 +176,20 @@ class TextStage:
         title = document.options.title
         with self.store.read() as tx:
             grids = table_results.load_grids(tx, document.id, document.incoming_hash)
-        chunking = inputs.chunking.without_layout()
-        work = ParseWork(original, inputs.ocr.pages, chunking, title, transcript, grids)
+        work = ParseWork(original, inputs.ocr.pages, inputs.chunking, title, transcript, grids)
         parsed = self.pool.run(work, ParsedDocument)
         if parsed.members is not None:
             self._expand_export(task, document, parsed.members)
             return None
+        seconds, packed = time.perf_counter() - started, inputs.chunking.previous
+        previous = unpack_beside(packed, parsed.edition) if packed else None
         if not _pages_awaiting_ocr(parsed, inputs):
             if inputs.ocr.errors and not parsed.edition.nodes:
                 raise UnreadableError(f"OCR failed. {next(iter(inputs.ocr.errors.values()))}")
-            if inputs.needs_review and self._hold_if_suspicious(task, inputs, parsed, original):
+            if inputs.needs_review and self._hold_if_suspicious(
+                task, inputs.document, parsed, previous, original
+            ):
                 return None
-        seconds, previous = time.perf_counter() - started, inputs.chunking.previous
         edition = carry_exclusions(parsed.edition, previous, inputs.edits)
         previous_text = to_edition_text(previous.nodes if previous else ())
         replaced = editions.pack_replaced(previous_text, to_edition_text(edition.nodes))
@@ -250,10 +249,15 @@ class TextStage:
         return password
 
     def _hold_if_suspicious(
-        self, task: Task, inputs: _ParseInputs, parsed: ParsedDocument, original: OriginalFile
+        self,
+        task: Task,
+        before: DocumentRow,
+        parsed: ParsedDocument,
+        previous: ParsedEdition | None,
+        original: OriginalFile,
     ) -> bool:
         """Keep a suspicious download from replacing the saved edition. Returns whether it did."""
-        before, previous, path = inputs.document, inputs.chunking.previous, Path(original.path)
+        path = Path(original.path)
         became_html = parsed.doc_format == "html" != before.doc_format
         reason = review.find_reason_to_hold(parsed.edition, previous, path, became_html=became_html)
         if reason is None or not (previous or parsed.doc_format == "html"):
@@ -284,7 +288,7 @@ class TextStage:
         if imported:
             edits = [*(edit for edit in edits if not edit.undone), imported]
         revision = publisher.prepare(edition, edits, () if awaiting_ocr else parsed.annotations)
-        packed = revisions.pack_edition(edition)
+        packed = pack_edition(edition)
         text = to_edition_text(parsed.edition.nodes)
         with self.store.write(durable=False) as tx:
             document = load_task_document(tx, task)
@@ -413,19 +417,19 @@ def _load_inputs(tx: Transaction, task: Task) -> _ParseInputs:
         chunking = ChunkingOptions(*sizes)
         return _ParseInputs(document, current, [], OcrResults({}, {}), chunking, unreviewed)
     edits = revisions.load_edits(tx, document.id)
-    previous = revisions.load_edition(tx, document.id)
     ocr = recipes.load_reusable_ocr(tx, document, current)
-    chunking = build_chunking(document, sizes, previous, edits)
+    chunking = load_chunking(tx, document, sizes, edits)
     return _ParseInputs(document, current, edits, ocr, chunking, unreviewed)
 
 
-def build_chunking(
-    document: DocumentRow, sizes: tuple[int, int], previous: ParsedEdition | None, edits: list[Edit]
+def load_chunking(
+    tx: Transaction, document: DocumentRow, sizes: tuple[int, int], edits: list[Edit]
 ) -> ChunkingOptions:
-    excluded = find_excluded_nodes(previous, edits) if previous else frozenset[int]()
-    return ChunkingOptions(
-        *sizes, document.next_node, previous, find_edited_nodes(edits) | excluded
-    )
+    """The previous edition stays packed, so that it takes little memory during the parse."""
+    opened = revisions.open_edition(tx, document.id)[0] if edits else None
+    edited = find_edited_nodes(edits).union(find_excluded_nodes(opened, edits) if opened else ())
+    previous = revisions.load_packed(tx, document.id)
+    return ChunkingOptions(*sizes, document.next_node, previous, edited)
 
 
 def _parse_state(document: DocumentRow, current: Settings) -> object:

@@ -5,10 +5,12 @@ that is saved often therefore costs little more than its changes.
 """
 
 import io
+import struct
 import time
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
-from itertools import takewhile
+from functools import partial
+from itertools import chain, takewhile
 from typing import IO, Any
 
 import msgspec
@@ -26,6 +28,7 @@ from treeshelf.storage.store import Store
 from treeshelf.types import Edition, EditionState
 
 _column = edition_history.c
+_ARRAY_TAG = 0xDD
 _MAX_CHAIN_LENGTH = 100
 """Reading an edition applies fewer deltas than this, since every hundredth is stored whole."""
 
@@ -104,7 +107,9 @@ def to_edition_text(nodes: Iterable[Node]) -> EditionText:
 
 
 def pack_text(text: EditionText) -> bytes:
-    return deltas.encode(msgspec.msgpack.encode(text))
+    """It is one MessagePack array, whose items are encoded in turn to save memory."""
+    header = struct.pack(">BI", _ARRAY_TAG, len(text))
+    return deltas.encode(chain([header], map(msgspec.msgpack.encode, text)))
 
 
 def read_text(tx: Transaction, edition: EditionRow) -> EditionText | None:
@@ -112,7 +117,8 @@ def read_text(tx: Transaction, edition: EditionRow) -> EditionText | None:
     if edition.state == "current":
         parsed = revisions.load_edition(tx, edition.document_id)
         return to_edition_text(parsed.nodes) if parsed else None
-    encoded = _load_encoded_text(tx, edition)
+    with _translate_errors():
+        encoded = b"".join(_read_encoded_text(tx, edition) or ())
     return msgspec.msgpack.decode(encoded, type=EditionText) if encoded else None
 
 
@@ -123,7 +129,7 @@ def open_original(store: Store, tx: Transaction, edition: EditionRow) -> IO[byte
             return store.originals.open(whole.stored_hash)
         content = _read_stored_file(store, whole)
         for row in reversed(delta_rows):
-            content = deltas.decode(_read_stored_file(store, row), content)
+            content = b"".join(deltas.decode(_read_stored_file(store, row), [content]))
     return io.BytesIO(content)
 
 
@@ -134,8 +140,8 @@ def compact(store: Store, doc_id: str) -> None:
     if len(replaced) < 2:
         return
     base, edition, *older = replaced
-    chain = sum(1 for _ in takewhile(lambda row: row.base_id, older))
-    if not (base.base_id or edition.base_id) and chain < _MAX_CHAIN_LENGTH - 1:
+    length = sum(1 for _ in takewhile(lambda row: row.base_id, older))
+    if not (base.base_id or edition.base_id) and length < _MAX_CHAIN_LENGTH - 1:
         _rebase(store, edition, base)
 
 
@@ -176,10 +182,11 @@ def _rebase(store: Store, edition: EditionRow, base: EditionRow | None) -> None:
             packed = _encode_text(tx, edition, base)
             stream = opened.enter_context(open_original(store, tx, edition))
             if base and max(edition.size, base.size) <= deltas.MAX_DELTA_BYTES:
-                content = stream.read()
                 with open_original(store, tx, base) as base_stream:
-                    delta = deltas.encode(content, base_stream.read())
-                stream = io.BytesIO(min(content, delta, key=len))
+                    delta = deltas.encode(_read_parts(stream), _read_parts(base_stream))
+                is_smaller = len(delta) < stream.tell()
+                stream.seek(0)
+                stream = io.BytesIO(delta) if is_smaller else stream
         copy = opened.enter_context(store.originals.stage(stream, NO_LIMIT_MB))
         with store.write() as tx:
             if not _are_unchanged(tx, edition, base):
@@ -191,8 +198,13 @@ def _rebase(store: Store, edition: EditionRow, base: EditionRow | None) -> None:
 
 
 def _encode_text(tx: Transaction, edition: EditionRow, base: EditionRow | None) -> bytes | None:
-    text = _load_encoded_text(tx, edition)
-    return deltas.encode(text, _load_encoded_text(tx, base) if base else b"") if text else None
+    with _translate_errors():
+        text, base_text = _read_encoded_text(tx, edition), base and _read_encoded_text(tx, base)
+        return deltas.encode(text, base_text or ()) if text else None
+
+
+def _read_parts(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, deltas.PIECE_BYTES), b"")
 
 
 def _are_unchanged(tx: Transaction, edition: EditionRow, base: EditionRow | None) -> bool:
@@ -203,19 +215,19 @@ def _are_unchanged(tx: Transaction, edition: EditionRow, base: EditionRow | None
 def _list_delta_chain(tx: Transaction, edition: EditionRow, *, of_files: bool) -> list[EditionRow]:
     """List the edition and its bases, up to one whose text, or whose file, is stored whole."""
     rows = {row.id: row for row in list_editions(tx, edition.document_id)}
-    chain = [edition]
-    while (last := chain[-1]).base_id and not (of_files and last.stored_hash == last.content_hash):
-        chain.append(rows[last.base_id])
-    return chain
+    links = [edition]
+    while (last := links[-1]).base_id and not (of_files and last.stored_hash == last.content_hash):
+        links.append(rows[last.base_id])
+    return links
 
 
-def _load_encoded_text(tx: Transaction, edition: EditionRow) -> bytes:
-    text = b""
-    with _translate_errors():
-        for row in reversed(_list_delta_chain(tx, edition, of_files=False)):
-            packed = tx.scalar(select(_column.text).where(_column.id == row.id))
-            text = deltas.decode(packed, text) if packed else b""
-    return text
+def _read_encoded_text(tx: Transaction, edition: EditionRow) -> Iterator[bytes] | None:
+    """The last delta is applied as its parts are asked for."""
+    parts: Iterator[bytes] | None = None
+    for row in reversed(_list_delta_chain(tx, edition, of_files=False)):
+        packed = tx.scalar(select(_column.text).where(_column.id == row.id))
+        parts = deltas.decode(packed, list(parts or ())) if packed else None
+    return parts
 
 
 def _read_stored_file(store: Store, edition: EditionRow) -> bytes:

@@ -1,8 +1,7 @@
 """A document's current edition as it was parsed, and the log of edits that is replayed over it."""
 
-import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -11,27 +10,17 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from treeshelf.document.draft import DraftTree
 from treeshelf.document.edition_index import with_index
 from treeshelf.document.nodes import Node, ParsedEdition
+from treeshelf.document.packing import SEGMENT_NODES, PackedEdition, unpack, unpack_edition
 from treeshelf.document.replay import replay
 from treeshelf.document.steps import Edit, Step
-from treeshelf.errors import UnreadableError
 from treeshelf.storage.database import Transaction, insert_rows
 from treeshelf.storage.schema import documents, edition_segments, editions, edits
 
-T = TypeVar("T")
-
-_SEGMENT_NODES = 32
 _decode_node = msgspec.msgpack.Decoder(Node).decode
 _SEGMENT = select(edition_segments.c.data).where(
     edition_segments.c.document_id == bindparam("doc_id"),
     edition_segments.c.number == bindparam("number"),
 )
-
-
-class PackedEdition(NamedTuple):
-    """`data` has the edition. If that is long, its nodes are in `segments` instead."""
-
-    data: bytes
-    segments: list[bytes]
 
 
 class _StoredNodes(Sequence[Node]):
@@ -47,27 +36,25 @@ class _StoredNodes(Sequence[Node]):
 
     def __getitem__(self, index: Any) -> Any:
         if (node := self._nodes.get(index)) is None:
-            number, offset = divmod(range(self._length)[index], _SEGMENT_NODES)
+            number, offset = divmod(range(self._length)[index], SEGMENT_NODES)
             if number not in self._segments:
                 data = self._tx.scalar(_SEGMENT, {"doc_id": self._doc_id, "number": number})
-                self._segments[number] = _unpack(data, list[msgspec.Raw])
+                self._segments[number] = unpack(data, list[msgspec.Raw])
             node = self._nodes[index] = _decode_node(self._segments[number][offset])
         return node
 
 
 def load_edition(tx: Transaction, doc_id: str) -> ParsedEdition | None:
-    edition = _load_head(tx, doc_id)
-    if edition is None or len(edition.nodes) == len(edition.index.numbers):
-        return edition
-    if edition.nodes:  # The first release stored no index.
-        return with_index(edition)
+    packed = load_packed(tx, doc_id)
+    return unpack_edition(packed) if packed else None
+
+
+def load_packed(tx: Transaction, doc_id: str) -> PackedEdition | None:
+    if (data := tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))) is None:
+        return None
     column = edition_segments.c
     query = select(column.data).where(column.document_id == doc_id).order_by(column.number)
-    segments = tx.scalars(query).all()
-    nodes = tuple(node for data in segments for node in _unpack(data, list[Node]))
-    if len(nodes) != len(edition.index.numbers):
-        raise _damage_error()
-    return replace(edition, nodes=nodes)
+    return PackedEdition(data, list(tx.scalars(query)))
 
 
 def open_edition(tx: Transaction, doc_id: str) -> tuple[ParsedEdition | None, bool]:
@@ -81,14 +68,6 @@ def open_edition(tx: Transaction, doc_id: str) -> tuple[ParsedEdition | None, bo
     if edition.nodes:
         return with_index(edition), True
     return replace(edition, nodes=_StoredNodes(tx, doc_id, len(edition.index.numbers))), False
-
-
-def pack_edition(edition: ParsedEdition) -> PackedEdition:
-    """This is apart from `save_edition`, so that it can run before the write lock is taken."""
-    if len(nodes := edition.nodes) <= _SEGMENT_NODES:
-        return PackedEdition(_pack(edition), [])
-    segments = (nodes[n : n + _SEGMENT_NODES] for n in range(0, len(nodes), _SEGMENT_NODES))
-    return PackedEdition(_pack(replace(edition, nodes=())), list(map(_pack, segments)))
 
 
 def save_edition(tx: Transaction, doc_id: str, packed: PackedEdition) -> None:
@@ -159,22 +138,4 @@ def set_undone(tx: Transaction, doc_id: str, number: int, undone: bool) -> None:
 
 def _load_head(tx: Transaction, doc_id: str) -> ParsedEdition | None:
     data = tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
-    return None if data is None else _unpack(data, ParsedEdition)
-
-
-def _pack(value: object) -> bytes:
-    return zlib.compress(msgspec.msgpack.encode(value), level=1)
-
-
-def _unpack(data: bytes | None, kind: type[T]) -> T:
-    try:
-        return msgspec.msgpack.decode(zlib.decompress(data or b""), type=kind)
-    except (zlib.error, msgspec.DecodeError) as error:
-        raise _damage_error() from error
-
-
-def _damage_error() -> UnreadableError:
-    return UnreadableError(
-        "The library's parse of this document is damaged. Restore a backup, or export the "
-        "document, erase it and add it again."
-    )
+    return None if data is None else unpack(data, ParsedEdition)
