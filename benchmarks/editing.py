@@ -15,11 +15,13 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from treeshelf import Library, Passage, Section
 
 RUNS = 5
+LOGGED_EDITS = 50
 Action = Callable[[], object]
 
 
@@ -53,7 +55,7 @@ def list_edits(library: Library, doc_id: str) -> dict[str, Action]:
     passage = next(
         n for n in later[later.index(section) if section else 0 :] if isinstance(n, Passage)
     )
-    chunk_id, first = passage.chunk_id, next(n for n in nodes if isinstance(n, Passage))
+    chunk_id, (first, second, *_) = passage.chunk_id, (n for n in nodes if isinstance(n, Passage))
     library.annotate(chunk_id, " ".join(passage.text.split(" ")[2:7]), note="Check this.")
     edits: dict[str, Action] = {
         "correct": lambda: library.edit(chunk_id, text=f"{passage.text} More."),
@@ -61,7 +63,7 @@ def list_edits(library: Library, doc_id: str) -> dict[str, Action]:
         "add a note": lambda: library.add_note(chunk_id, "A note."),
         "split": lambda: library.split_passage(chunk_id, passage.text.index(" ", 200)),
         "join": lambda: library.join_passages(chunk_id),
-        "move": lambda: library.move(chunk_id, before_id=first.chunk_id),
+        "move": lambda: library.move(chunk_id, before_id=second.chunk_id),
     }
     if section is None:
         table_id, row = f"{first.chunk_id}-t0", int(passage.text.split()[0])
@@ -106,6 +108,9 @@ def measure(file: Path, text: str, *, embed: bool) -> dict[str, float]:
         page = {"source_id": doc_id, "cursor": f"{late}.0"}
         for _ in range(RUNS):
             times["page"].append(time_call(lambda: library.call_tool("get_source_content", page)))
+        for each in random.Random(0).sample(passages, min(LOGGED_EDITS, len(passages))):
+            seconds = time_call(partial(library.edit, each.chunk_id, text=f"{each.text} More."))
+            times[f"{LOGGED_EDITS}th edit"] = [*times[f"{LOGGED_EDITS}th edit"], seconds][-RUNS:]
     for number in range(3):
         times["command"].append(time_command(location, "edit", "note", late, f"Note {number}"))
     return {name: statistics.median(each) for name, each in times.items()}

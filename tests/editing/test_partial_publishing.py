@@ -2,7 +2,9 @@
 
 import itertools
 import random
+from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from msgspec.structs import replace
@@ -10,8 +12,8 @@ from sqlalchemy import select
 from support.trees import add_text
 
 from treeshelf import InvalidRequestError, Passage
-from treeshelf.editing import publisher
-from treeshelf.storage import documents, revisions, schema
+from treeshelf.editing import operations, publisher
+from treeshelf.storage import documents, revisions, schema, trees
 
 NOTICE = "Copyright © 2020 Lock Press. All rights reserved."
 REFERENCES = "\n".join(
@@ -61,6 +63,11 @@ def change_at_random(library, doc_id, writer):
         (cells,) = (each.cells for each in library.tables(doc_id) if each.id == table.id)
         assert next((c.row, c.column) for c in cells if c.text == text) == (cell.row, cell.column)
 
+    def summarise_by_model():
+        node, summary = int(section.id.partition("-")[2]), other.text[:40]
+        write = partial(operations.set_fields, node=node, summary=summary)
+        library.services.edits.editor.edit(library.user_id, doc_id, write, author="model")
+
     def settle():
         if conflicts := library.conflicts(doc_id):
             library.settle(conflicts[0].id, rng.choice(["mine", "theirs"]))
@@ -85,6 +92,7 @@ def change_at_random(library, doc_id, writer):
         lambda: library.annotate(chunk_id, " ".join(words[1:4]), note=other.text[:60]),
         lambda: library.annotate(section.id, section.title, note=writer.words(2)),
         set_cell,
+        summarise_by_model,
         settle,
         *[lambda: library.undo(doc_id)] * 4,
         *[lambda: library.redo(doc_id)] * 2,
@@ -159,3 +167,35 @@ def test_notes_keep_their_order_when_no_position_is_left_between_two_passages(
     notes = [each.text for each in library.passages(guide) if each.is_note]
     assert notes == [f"Note {number}" for number in reversed(range(60))]
     assert 50 < len(parts) < 60
+
+
+@pytest.mark.sqlite_only
+def test_an_edit_or_a_page_takes_no_more_work_in_a_longer_document(library, folder, monkeypatch):
+    work = Counter()
+
+    def counted(function):
+        return lambda *given, **named: work.update([function]) or function(*given, **named)
+
+    monkeypatch.setattr(revisions, "_decode_node", counted(revisions._decode_node))
+    monkeypatch.setattr(trees, "_pack_layout", counted(trees._pack_layout))
+    monkeypatch.setattr(trees, "_unpack_layout", counted(trees._unpack_layout))
+
+    def measure(rows):
+        text = "id,name\n" + "".join(f"{n:05},Lock number {n:05}\n" for n in range(rows))
+        doc_id = add_text(library, folder / f"{rows}.csv", text, passage_tokens=48).id
+        first, second, *others = library.passages(doc_id)
+        middle = others[len(others) // 2].chunk_id
+        library.annotate(middle, "Lock number")
+        work.clear()
+        library.edit_cell(f"{first.chunk_id}-t0", rows // 3, 1, "Weir")
+        library.add_note(middle, "Check this.")
+        library.move(middle, before_id=second.chunk_id)
+        library.undo(doc_id)
+        library.redo(doc_id)
+        page = library.call_tool("get_source_content", {"source_id": doc_id})
+        library.call_tool(
+            "get_source_content", {"source_id": doc_id, "cursor": page["next_cursor"]}
+        )
+        return work.total()
+
+    assert 0 < measure(4_000) < 1.2 * measure(1_000)

@@ -118,12 +118,14 @@ def rebuild_rows(
     """The rows of the `changed` nodes and of the sections above them, to fit the stored tree.
 
     The callables give the stored positions of some nodes, and the roles other than `body`. Returns
-    None if no positions are free for the nodes that were `placed`.
+    None if they cannot fit, as when no positions are free for the nodes that were `placed`.
     """
     runs = _list_runs(draft, draft.nodes.indexes_of(changed))
     above = {n for run in runs for n in draft.open_sections(run.indexes[0])[1:]}
-    known = {n for run in runs for n in (run.before, *run.indexes, run.after) if n is not None}
-    stored = load_positions(list(map(draft.number, known | above)))
+    beside = {n for run in runs for n in (run.before, run.after) if n is not None}
+    others = set(map(draft.number, above | beside)).difference(changed)
+    if not others <= (stored := load_positions([*changed, *others])).keys():  # A row is lost.
+        return None
     if (positions := _assign_positions(draft, runs, stored, placed)) is None:
         return None
     positions = {n: stored[draft.number(n)] for n in above.difference(positions)} | positions
