@@ -45,6 +45,9 @@ def test_a_released_library_opens_whole(archive, backup, tmp_path):
 
         library.redo(guide.id)
         assert found(library, "lent") == ["Lent out."]
+        library.add_note(guide.id, "Oiled in May.")
+        assert library.passages(guide.id)[0].text == "Oiled in May."
+        assert library.check() == []
 
 
 @pytest.mark.parametrize("trigger", ["start", "sync", "staying open"])
