@@ -8,12 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from treeshelf.document.facts import check_facts, choose_current
-from treeshelf.document.nodes import ParsedEdition
-from treeshelf.document.packing import PackedEdition, pack_edition
-from treeshelf.document.text import count_words
+from treeshelf.document.facts import FactsByOrigin, choose_current
+from treeshelf.document.packing import PackedEdition
+from treeshelf.document.rows import TreeRows
 from treeshelf.editing import publisher
-from treeshelf.editing.facts import with_given_title
 from treeshelf.storage import connections, documents, edition_history, facts, revisions, trees
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.documents import DocumentRow
@@ -24,12 +22,12 @@ _FETCHED_COLUMNS = ("source_hash", "source_stamp", "incoming_hash", "size")
 
 @dataclass(frozen=True, slots=True)
 class FirstEdition:
-    document: DocumentRow
-    revision: publisher.Revision
+    document: DocumentRow  # It may name incoming content that the stored row does not yet.
+    rows: TreeRows
     packed: PackedEdition
     word_count: int
     pages: Sequence[Page]
-    facts: dict[str, Any]
+    facts: Mapping[str, Any]  # These have been checked.
     sketch: bytes
     columns: dict[str, Any]
 
@@ -39,45 +37,30 @@ def list_blank(tx: Transaction, doc_ids: Sequence[str]) -> dict[str, DocumentRow
     return {row.id: row for row in documents.list_by_ids(tx, doc_ids, documents.IS_BLANK)}
 
 
-def prepare(
-    document: DocumentRow,
-    edition: ParsedEdition,
-    pages: Sequence[Page],
-    file_facts: Mapping[str, object],
-    sketch: bytes,
-    **columns: Any,
-) -> FirstEdition:
-    """It needs no transaction. `document` may name incoming content that its row does not yet."""
-    edition = with_given_title(edition, document)
-    given = {name: value for name, value in check_facts(file_facts).values.items() if value}
-    current = choose_current({"file": given})
-    columns |= {name: getattr(document, name) for name in _FETCHED_COLUMNS} | {
-        "content_hash": document.incoming_hash,
-        "page_count": len(pages) or 1,
-        "status": "ready",
-        "syncing": False,
-        "next_node": edition.next_node,
-        "imported_at": time.time(),
-        "facts": current.values,
-        "fact_origins": current.origins,
-    }
-    return FirstEdition(
-        document,
-        publisher.prepare(edition, ()),
-        pack_edition(edition),
-        count_words(node.text for node in edition.nodes),
-        pages,
-        given,
-        sketch,
-        columns,
-    )
-
-
 def publish(tx: Transaction, new: Sequence[FirstEdition]) -> None:
     """The documents must be blank."""
     edition_history.add_first(tx, [(each.document, each.word_count) for each in new])
     revisions.add_editions(tx, {each.document.id: each.packed for each in new})
     trees.add_pages(tx, {each.document.id: each.pages for each in new})
-    facts.add(tx, {each.document.id: {"file": each.facts} for each in new})
+    facts.add(tx, {each.document.id: _by_origin(each) for each in new})
     connections.add_sketches(tx, {each.document.id: each.sketch for each in new})
-    publisher.publish_first(tx, [(each.document, each.revision, each.columns) for each in new])
+    publisher.publish_first(tx, [(each.document, each.rows, _build_columns(each)) for each in new])
+
+
+def _by_origin(edition: FirstEdition) -> FactsByOrigin:
+    return {"file": {name: value for name, value in edition.facts.items() if value}}
+
+
+def _build_columns(edition: FirstEdition) -> dict[str, Any]:
+    document, current = edition.document, choose_current(_by_origin(edition))
+    return {
+        **{name: getattr(document, name) for name in _FETCHED_COLUMNS},
+        "content_hash": document.incoming_hash,
+        "page_count": len(edition.pages) or 1,
+        "status": "ready",
+        "syncing": False,
+        "imported_at": time.time(),
+        "facts": current.values,
+        "fact_origins": current.origins,
+        **edition.columns,
+    }

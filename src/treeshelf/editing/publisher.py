@@ -75,7 +75,8 @@ def publish(
         trees.save(tx, doc_id, rows)
         counts = rows.counts
         embedded = vectors.count_embedded_or_excluded(tx, doc_id, model) if document.revision else 0
-    tree_columns = _describe_tree(document, revision, counts, embedded, model)
+    tree_columns = _describe_tree(document, rows.title, counts, embedded, model)
+    tree_columns["conflict_count"] = len(revision.replayed.conflicts)
     documents.change(tx, document.id, **tree_columns, **columns)
     if document.options.embed and not tree_columns["embedded_model"]:
         tasks.queue_vectors(tx, [document.id], urgent=urgent)
@@ -83,14 +84,14 @@ def publish(
 
 
 def publish_first(
-    tx: Transaction, new: Sequence[tuple[DocumentRow, Revision, dict[str, Any]]]
+    tx: Transaction, new: Sequence[tuple[DocumentRow, TreeRows, dict[str, Any]]]
 ) -> None:
     """Like `publish`, for many documents that have no tree, vectors or annotations yet."""
-    trees.add(tx, {document.id: revision.rows for document, revision, _ in new})
+    trees.add(tx, {document.id: rows for document, rows, _ in new})
     model = settings.load(tx).embedding_model
     changes = {
-        document.id: _describe_tree(document, revision, revision.rows.counts, 0, model) | columns
-        for document, revision, columns in new
+        document.id: _describe_tree(document, rows.title, rows.counts, 0, model) | columns
+        for document, rows, columns in new
     }
     documents.change_all(tx, changes)
     wanted = (document.id for document, _, _ in new if document.options.embed)
@@ -119,16 +120,15 @@ def _save_part(
 
 
 def _describe_tree(
-    document: DocumentRow, revision: Revision, counts: RowCounts, embedded: int, model: str
+    document: DocumentRow, title: str, counts: RowCounts, embedded: int, model: str
 ) -> dict[str, Any]:
     """The columns of a document's row that follow from its next tree."""
     return {
-        "title": revision.rows.title,
+        "title": title,
         "revision": document.revision + 1,
         "section_count": counts.sections,
         "chunk_count": counts.passages,
         "edited_count": counts.edited,
-        "conflict_count": len(revision.replayed.conflicts),
         "embedded_count": embedded,
         "embedded_model": model if embedded == counts.passages else None,
     }

@@ -18,7 +18,7 @@ from treeshelf.editing import first_editions
 from treeshelf.editing.first_editions import FirstEdition
 from treeshelf.errors import LimitError, SourceError, UnreadableError
 from treeshelf.ingest import metadata, recipes
-from treeshelf.ingest.child import BatchWork, ParsedDocument, ParseWork, TimedParse
+from treeshelf.ingest.child import BatchWork, ParsedDocument, ParseWork, PreparedDocument
 from treeshelf.ingest.process_pool import ProcessPool
 from treeshelf.ingest.runner import BatchResult
 from treeshelf.ingest.text_stage import describe_original, lasting_options
@@ -68,9 +68,9 @@ class BatchStage:
             with area.syncing():
                 parses = self._parse(files, current)
             ready = [
-                (file, _build_edition(file, *parse, current))
+                (file, _build_edition(file, parse, current))
                 for file, parse in zip(files, parses, strict=False)
-                if parse and _is_complete(parse[0])
+                if parse and _is_complete(parse.parsed)
             ]
             finished = self._publish(ready, current)
         return BatchResult(finished, [file.task for file in files[len(parses) :]])
@@ -94,11 +94,11 @@ class BatchStage:
             )
         return None
 
-    def _parse(self, files: Sequence[_File], current: Settings) -> list[TimedParse | None]:
+    def _parse(self, files: Sequence[_File], current: Settings) -> list[PreparedDocument | None]:
         """A file that failed gives None. The list ends early if the time was used up."""
         work = BatchWork([self._build_work(file, current) for file in files], _PARSE_SECONDS)
         try:
-            return self.pool.run(work, list[TimedParse | None], _STUCK_SECONDS)
+            return self.pool.run(work, list[PreparedDocument | None], _STUCK_SECONDS)
         except (LimitError, UnreadableError):
             return [None] * len(files)
 
@@ -132,18 +132,21 @@ def _is_complete(parsed: ParsedDocument) -> bool:
     return not (extras or formats.has_page_images(parsed.doc_format))
 
 
-def _build_edition(
-    file: _File, parsed: ParsedDocument, seconds: float, current: Settings
-) -> FirstEdition:
-    document = file.document
-    return first_editions.prepare(
+def _build_edition(file: _File, prepared: PreparedDocument, current: Settings) -> FirstEdition:
+    document, parsed = file.document, prepared.parsed
+    return FirstEdition(
         document,
-        parsed.edition,
+        prepared.rows,
+        prepared.packed,
+        prepared.word_count,
         metadata.build_pages(parsed, _NO_OCR),
         parsed.facts,
         parsed.sketch,
-        recipe=recipes.build_recipe(parsed.doc_format, document.options, current),
-        options=lasting_options(document),
-        doc_format=parsed.doc_format,
-        metadata=metadata.build_metadata(parsed, _NO_OCR, (), seconds),
+        columns={
+            "recipe": recipes.build_recipe(parsed.doc_format, document.options, current),
+            "options": lasting_options(document),
+            "doc_format": parsed.doc_format,
+            "metadata": metadata.build_metadata(parsed, _NO_OCR, (), prepared.seconds),
+            "next_node": parsed.edition.next_node,
+        },
     )

@@ -37,9 +37,12 @@ from treeshelf.document.editions import ChunkingOptions, build_edition, find_mar
 from treeshelf.document.exports import ExportMark, ExportMember
 from treeshelf.document.facts import check_facts
 from treeshelf.document.nodes import ParsedEdition
+from treeshelf.document.packing import PackedEdition, pack_edition
 from treeshelf.document.paths import title_from_filename
+from treeshelf.document.replay import replay
+from treeshelf.document.rows import TreeRows, build_rows
 from treeshelf.document.sketches import build_sketch
-from treeshelf.document.text import collapse_spaces, shorten, to_storable
+from treeshelf.document.text import collapse_spaces, count_words, shorten, to_storable
 from treeshelf.errors import TreeshelfError, UnreadableError
 from treeshelf.formats import read
 from treeshelf.formats.facts.reader import read_facts
@@ -135,7 +138,14 @@ class ParseWork(Struct, frozen=True, tag=True):
         )
 
 
-TimedParse = tuple[ParsedDocument, float]
+class PreparedDocument(Struct, frozen=True):
+    """A parse with what is stored for it. The parent has one core for Python, and children all."""
+
+    parsed: ParsedDocument
+    rows: TreeRows
+    packed: PackedEdition
+    word_count: int
+    seconds: float
 
 
 class BatchWork(Struct, frozen=True, tag=True):
@@ -144,18 +154,24 @@ class BatchWork(Struct, frozen=True, tag=True):
     files: list[ParseWork]
     seconds: float
 
-    def perform(self) -> list[TimedParse | None]:
-        results: list[TimedParse | None] = []
+    def perform(self) -> list[PreparedDocument | None]:
+        results: list[PreparedDocument | None] = []
         deadline = time.process_time() + self.seconds
         for work in self.files:
-            started = time.perf_counter()
             try:
-                results.append((work.perform(), time.perf_counter() - started))
+                results.append(_prepare(work))
             except Exception:
                 results.append(None)
             if time.process_time() > deadline:
                 break
         return results
+
+
+def _prepare(work: ParseWork) -> PreparedDocument:
+    started, parsed = time.perf_counter(), work.perform()
+    edition, seconds = parsed.edition, time.perf_counter() - started
+    rows, words = build_rows(replay(edition, ()).draft), count_words(n.text for n in edition.nodes)
+    return PreparedDocument(parsed, rows, pack_edition(edition), words, seconds)
 
 
 def _read_annotations(request: ReadRequest) -> list[ImportedAnnotation]:
