@@ -104,7 +104,8 @@ def test_a_paste_passes_a_busy_worker_and_other_vectors_wait_for_unread_files(
         other.start()
         reading, vectors = other.progress().stages
         assert (reading.state, reading.total - reading.done) == ("running", 1)
-        assert reading.seconds_left > 0
+        assert reading.rate > 0
+        assert reading.seconds_left is None  # The file that is left is unlike those measured.
         assert (vectors.total - vectors.done, len(sent(provider))) == (11, 1)
 
     hold.unlink()
@@ -134,11 +135,14 @@ def test_a_long_document_is_embedded_once_though_it_is_edited_meanwhile(
         return plain(call, vectors)
 
     monkeypatch.setattr(provider_wire, "embeddings", embeddings)
+    monkeypatch.setattr(progress, "_MIN_SECONDS", 0)
     library.start()
     text = "\n\n".join(f"## Day {n}\n\nEntry {n}." for n in range(150))
     job = library.upload(files(diary=f"# Diary\n\n{text}"))
     assert reached.wait(60)
     assert stages(library) == {"vectors": ("running", 64, 150)}
+    (measured,) = library.progress().stages
+    assert measured.seconds_left == pytest.approx(86 / measured.rate)
     library.edit(library.passages(doc_id := job.files[0].id)[3].chunk_id, text="Rewritten.")
     proceed.set()
 
@@ -163,3 +167,41 @@ def test_a_parser_stands_still_during_another_process_search_but_not_for_ever(
         eventually(is_suspended)
         hold.unlink()
         assert library.wait(job.job_id).success_count == 11
+
+
+def test_a_rename_embeds_only_changed_input_and_keeps_the_old_vectors_meanwhile(provider, library):
+    def best(query):
+        hits = library.search(query, mode="semantic", via=None)
+        provider.calls.clear()
+        return hits[0].text, round(hits[0].vector_score, 2)
+
+    text = "# Canal\n\nOak gates.\n\n## Locks\n\n### Parts\n\n#### Paddles\n\nIron racks."
+    document = library.add_text(text)
+    gates, racks = best("oak gates"), best("iron racks")
+    library.move_document(document.id, "Archive/Waterways.md")
+    library.pause()
+    library.edit(document.id, title="Waterways of the north")
+
+    assert sent(provider) == []
+    assert library.document(document.id).embedded_count == 1
+    assert (best("oak gates"), best("iron racks")) == (gates, racks)
+    assert best("waterways north")[1] == 0
+
+    library.resume()
+    library.start()
+    eventually(lambda: not stages(library))
+    assert sent(provider) == [["Waterways of the north > Canal\nOak gates."]]
+    assert best("iron racks") == racks
+    assert best("waterways north")[1] > 0
+
+
+@pytest.mark.sqlite_only
+def test_a_vector_that_holds_excluded_words_is_not_kept(library):
+    text = "# Log\n\n" + "Secret plans abound. " * 7 + "\n\n" + "Plain fields stretch. " * 7
+    document = library.add_text(text, passage_tokens=40, overlap=0.3)
+    secret, plain = library.passages(document.id)
+    assert library.search("secret plans", mode="semantic")[1].chunk_id == plain.chunk_id
+    library.pause()
+    library.edit(secret.chunk_id, excluded=True)
+
+    assert not library.search("secret plans", mode="semantic")

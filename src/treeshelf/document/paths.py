@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import chain, count
 from pathlib import PurePosixPath
 
-from treeshelf.document.text import to_storable
+from treeshelf.document.text import shorten, to_storable
 from treeshelf.errors import InvalidRequestError
 from treeshelf.types import Annotation, Citation, Passage
 
 MAX_PATH_CHARS = 2_000
 _MAX_NAME_CHARS = 200
+_MAX_MODEL_TITLES = 3
+_MAX_MODEL_TITLE_CHARS = 200
 _SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,9}$")
 _CONTROL_CHARS = re.compile("[\x00-\x1f]")
 
@@ -74,6 +76,12 @@ def unused_path(path: str, used: Container[str]) -> str:
 def breadcrumb(path: list[str]) -> list[str]:
     """A passage's heading path without repeats, since a top heading often repeats the title."""
     return [title for n, title in enumerate(path) if n == 0 or title != path[n - 1]]
+
+
+def model_heading(path: Sequence[str]) -> str:
+    """The nearest titles of a breadcrumb, which are all of it that a model is given."""
+    titles = breadcrumb(list(path))[-_MAX_MODEL_TITLES:]
+    return " > ".join(shorten(name, _MAX_MODEL_TITLE_CHARS) for name in titles)
 
 
 def page_name(source: Passage | Citation | Annotation) -> str:

@@ -72,6 +72,7 @@ def publish(
     if extent:
         counts, embedded = _save_part(tx, document, rows, extent.numbers, model)
     else:
+        vectors.carry(tx, doc_id, rows.passages, None)
         trees.save(tx, doc_id, rows)
         counts = rows.counts
         embedded = vectors.count_embedded_or_excluded(tx, doc_id, model) if document.revision else 0
@@ -79,7 +80,9 @@ def publish(
     tree_columns["conflict_count"] = len(revision.replayed.conflicts)
     documents.change(tx, document.id, **tree_columns, **columns)
     if document.options.embed and not tree_columns["embedded_model"]:
-        tasks.queue_vectors(tx, [document.id], urgent=urgent)
+        first = vectors.find_first_unembedded(tx, doc_id, model, extent.numbers) if extent else 0
+        first = document.next_node if first is None else first
+        tasks.queue_vectors(tx, [doc_id], urgent=urgent, first_node=first)
     return document.revision + 1
 
 
@@ -110,6 +113,7 @@ def _save_part(
     """Returns the whole tree's counts, and how many passages need no more vectors."""
     count_embedded = partial(vectors.count_embedded_or_excluded, tx, document.id, model)
     old, embedded = trees.count_rows(tx, document.id, numbers), count_embedded(numbers)
+    vectors.carry(tx, document.id, rows.passages, numbers)
     trees.save(tx, document.id, rows, numbers)
     whole = document.section_count, document.chunk_count, document.edited_count
     counts = RowCounts._make(map(add, map(sub, whole, old), rows.counts))

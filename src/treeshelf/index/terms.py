@@ -17,8 +17,7 @@ from typing import NamedTuple
 
 from treeshelf.document.blocks import CELL_SEPARATOR
 from treeshelf.document.languages import ENGLISH, OTHER_LANGUAGE, detect_language, stem
-from treeshelf.document.paths import breadcrumb
-from treeshelf.document.text import shorten
+from treeshelf.document.paths import breadcrumb, model_heading
 from treeshelf.index.numbers import find_grouped_numbers, find_whole_number, normalise_numbers
 from treeshelf.index.variants import expand_umlauts, split_camel_case, to_american
 from treeshelf.providers.base import TitledText
@@ -205,8 +204,6 @@ def _list_extras(word: str, compounds: Sequence[Compound], language: str) -> Ite
 _term_cache = cache(_TermCache)
 
 NEAREST_SECTIONS = 2
-_MAX_MODEL_TITLES = 3
-_MAX_TITLE_CHARS = 200
 _MIN_LANGUAGE_CHARS = 100  # A shorter text is too little to tell its language from.
 _ANY_LETTER = re.compile(r"[^\W\d_]")
 
@@ -224,9 +221,7 @@ def analyse_passage(path: Sequence[str], lead: str, text: str) -> PassageTerms:
 
 def build_model_input(path: Sequence[str], lead: str, text: str) -> TitledText:
     """Put a passage under the nearest titles of its breadcrumb, for an embedder or reranker."""
-    titles = breadcrumb(list(path))[-_MAX_MODEL_TITLES:]
-    heading = " > ".join(shorten(name, _MAX_TITLE_CHARS) for name in titles)
-    return TitledText(heading, _drop_numeric_cells(f"{lead}\n{text}".strip()))
+    return TitledText(model_heading(path), _drop_numeric_cells(f"{lead}\n{text}".strip()))
 
 
 def _drop_numeric_cells(text: str) -> str:

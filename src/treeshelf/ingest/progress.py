@@ -17,6 +17,7 @@ from treeshelf.types import Job, JobFile, JobStage, Progress, StageName, StagePr
 # With less than this measured, an estimate swings by hours.
 _MIN_ITEMS = 4
 _MIN_SECONDS = 1.0
+_MAX_SIZE_RATIO = 20  # Short notes say nothing of how long books will take.
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class ProgressReporter:
             skipped=state.skipped,
             notices=[
                 *state.notices,
-                *(f"No vectors were made, so search is by keyword. {e}" for e in model_errors),
+                *(f"Full vectors could not be made. {e}" for e in model_errors),
             ],
             files=files,
             paused=is_paused,
@@ -107,6 +108,8 @@ def _estimate(
     rate = measured.items / measured.seconds
     seconds = left.items / rate
     if stage is Stage.TEXT and left.size and measured.size:
+        if left.size / left.items > _MAX_SIZE_RATIO * measured.size / measured.items:
+            return rate, None
         # A file's cost depends only partly on its size, so the two estimates are averaged.
         seconds = math.sqrt(seconds * measured.seconds * left.size / measured.size)
     return rate, seconds

@@ -4,6 +4,7 @@ A batch holds the next passages of one document, or all those of many short ones
 """
 
 import threading
+import time
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from treeshelf.storage.tasks import BATCH_PASSAGES, LeaseLostError, Rank, Stage,
 from treeshelf.storage.vectors import UnembeddedPassage
 
 _BATCH_TOKENS = 12_000  # This takes one core a few seconds.
+_BATCH_SECONDS = 4.0  # On a busy machine a batch ends early, so that progress is stored.
 _QUICK_PASSAGES = 4  # So few of an urgent task are embedded even during a search.
 
 _Embedded = list[tuple[UnembeddedPassage, bytes]]
@@ -94,10 +96,11 @@ class VectorStage:
         from treeshelf.index.terms import build_model_input
 
         with nullcontext() if is_urgent else self._feeding:
+            deadline = time.monotonic() + _BATCH_SECONDS
             for number, passage in enumerate(passages):
                 if not (is_urgent and number < _QUICK_PASSAGES):
                     yielding.wait_for_searches()
-                if yielding.must_stop.get()():
+                if yielding.must_stop.get()() or (number and time.monotonic() > deadline):
                     return
                 yield build_model_input(passage.path, passage.lead, passage.text)
 

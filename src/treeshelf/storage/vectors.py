@@ -3,9 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, delete, exists, func, select
+from sqlalchemy import Boolean, ColumnElement, Text, bindparam, delete, exists, func, select
 
 from treeshelf.document.ids import node_id
+from treeshelf.document.paths import model_heading
+from treeshelf.document.rows import PassageRow
 from treeshelf.storage.database import Database, RowLookup, Transaction, insert_into
 from treeshelf.storage.schema import documents, passages, tasks, vectors
 from treeshelf.storage.tasks import Stage
@@ -80,6 +82,54 @@ def add(tx: Transaction, doc_id: str, model: str, by_digest: Mapping[str, bytes]
     insert = insert_into(tx, vectors).values(document_id=doc_id, model=model)
     tx.execute(insert.on_conflict_do_nothing(), rows)
     return count
+
+
+def carry(
+    tx: Transaction, doc_id: str, rows: Sequence[PassageRow], numbers: Collection[int] | None
+) -> None:
+    """Give the vectors of stored passages to the rows that will replace them with the same text.
+
+    A copy is outdated if the model's input has changed. None is made if the lead has lost words,
+    since those may be excluded now.
+    """
+    new = {row.node: row for row in rows if not row.excluded}
+    query = select(passages.c.node, passages.c.digest)
+    query = query.where(~passages.c.excluded, exists().where(VECTORS_OF_PASSAGE))
+    changed = [
+        node
+        for part in select_nodes(passages, doc_id, numbers)
+        for node, digest in tx.execute(query.where(part))
+        if node in new and new[node].digest != digest
+    ]
+    for part in select_nodes(passages, doc_id, changed):
+        stored = select(*passages.c["node", "digest", "path", "lead", "text"]).where(part)
+        copies = [
+            {
+                "old": old.digest,
+                "new": row.digest,
+                "differs": (old.lead, model_heading(old.path))
+                != (row.lead, model_heading(row.path)),
+            }
+            for old in tx.execute(stored)
+            if old.text == (row := new[old.node]).text and old.lead in row.lead
+        ]
+        if copies:
+            is_outdated = vectors.c.is_outdated | bindparam("differs", type_=Boolean)
+            kept = vectors.c["document_id", "model", "data"]
+            source = select(*kept, bindparam("new", type_=Text), is_outdated)
+            source = source.where(
+                vectors.c.document_id == doc_id, vectors.c.digest == bindparam("old")
+            )
+            insert = insert_into(tx, vectors).from_select([*kept, "digest", "is_outdated"], source)
+            tx.execute(insert.on_conflict_do_nothing(), copies)
+
+
+def find_first_unembedded(
+    tx: Transaction, doc_id: str, model: str, numbers: Collection[int]
+) -> int | None:
+    query = select(passages.c.node).where(~_is_done(model))
+    parts = select_nodes(passages, doc_id, numbers)
+    return min((node for part in parts for node in tx.scalars(query.where(part))), default=None)
 
 
 def find_oldest_model(tx: Transaction) -> str | None:
