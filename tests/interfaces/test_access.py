@@ -129,6 +129,17 @@ def test_a_token_is_stored_hashed_and_revoking_the_last_opens_nothing(client, li
     assert client.get("/api/library").status_code == 401
 
 
+def test_only_the_owner_may_pause_and_every_user_sees_it(client, library):
+    owner, guest = (bearer(each.create_token()) for each in (library, library.as_user("guest")))
+
+    assert client.post("/api/pause", headers=guest).status_code == 403
+    assert client.post("/api/pause", headers=owner).status_code == 204
+    assert client.post("/api/resume", headers=guest).status_code == 403
+    assert client.get("/api/progress", headers=guest).json() == {"paused": True, "stages": []}
+    assert client.post("/api/resume", headers=owner).status_code == 204
+    assert not client.get("/api/status", headers=guest).json()["paused"]
+
+
 def test_a_browser_signs_in_and_out(client, library):
     token = library.as_user("guest").create_token()
 
