@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from treeshelf import Library
 from treeshelf.cli.app import app
-from treeshelf.ingest import progress, yielding
+from treeshelf.ingest import yielding
 from treeshelf.storage.search_signal import SearchSignal
 
 
@@ -95,7 +95,6 @@ def test_a_paste_passes_a_busy_worker_and_other_vectors_wait_for_unread_files(
     provider, library, library_location, monkeypatch, tmp_path
 ):
     hold = plant_parser(monkeypatch, tmp_path / "planted")
-    monkeypatch.setattr(progress, "_MIN_SECONDS", 0)
     bulk = library.upload([*notes(11), *files(slow="Snails crawl. " * 5_000)])
     eventually(lambda: stages(library)["text"] == ("running", 11, 12))
 
@@ -135,7 +134,6 @@ def test_a_long_document_is_embedded_once_though_it_is_edited_meanwhile(
         return plain(call, vectors)
 
     monkeypatch.setattr(provider_wire, "embeddings", embeddings)
-    monkeypatch.setattr(progress, "_MIN_SECONDS", 0)
     library.start()
     text = "\n\n".join(f"## Day {n}\n\nEntry {n}." for n in range(150))
     job = library.upload(files(diary=f"# Diary\n\n{text}"))

@@ -14,7 +14,7 @@ from treeshelf.storage.tasks import IMPORT_STAGES, Stage, WorkLeft
 from treeshelf.storage.throughput import Throughput
 from treeshelf.types import Job, JobFile, JobStage, Progress, StageName, StageProgress, StageState
 
-# With less than this measured, an estimate swings by hours.
+# With less than this measured, the estimate for a long queue swings by hours.
 _MIN_ITEMS = 4
 _MIN_SECONDS = 1.0
 _MAX_SIZE_RATIO = 20  # Short notes say nothing of how long books will take.
@@ -103,7 +103,9 @@ def _estimate(
     stage: Stage, measured: Throughput, left: WorkLeft, is_running: bool
 ) -> tuple[float | None, float | None]:
     """Return the items per second, and the seconds left."""
-    if not is_running or measured.done < _MIN_ITEMS or measured.seconds < _MIN_SECONDS:
+    is_little_left = left.items <= _MIN_ITEMS * measured.done
+    is_enough = is_little_left or (measured.done >= _MIN_ITEMS and measured.seconds >= _MIN_SECONDS)
+    if not (is_running and is_enough and measured.items and measured.seconds):
         return None, None
     rate = measured.items / measured.seconds
     seconds = left.items / rate
