@@ -13,10 +13,10 @@ import sqlite3
 import struct
 import sys
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}  # These are by the page's first byte, its type.
-_FILE_HEADER_BYTES = 100
 # Overflow and free pages begin with a page number, whose first byte is no type below this.
 _MAX_PAGES = 1 << 25
 
@@ -43,12 +43,11 @@ def main(path: str) -> None:
 
 
 def _zero_unused_space(pages: mmap.mmap, page_size: int) -> None:
-    read_header, zeros = struct.Struct(">BxxHH").unpack_from, bytes(page_size)
-    for page in range(0, len(pages), page_size):
-        header = page or _FILE_HEADER_BYTES
-        kind, cell_count, first_cell = read_header(pages, header)
+    """The first page is passed over. It begins with the file's header, and holds the schema."""
+    headers, zeros = struct.iter_unpack(f">BxxHH{page_size - 7}x", pages), bytes(page_size)
+    for page, (kind, cell_count, first_cell) in zip(count(0, page_size), headers):
         if kind in _HEADER_BYTES and first_cell <= page_size:
-            start, end = header + _HEADER_BYTES[kind] + 2 * cell_count, page + first_cell
+            start, end = page + _HEADER_BYTES[kind] + 2 * cell_count, page + first_cell
             if not zeros.startswith(pages[start:end]):
                 pages[start:end] = zeros[: end - start]
 
