@@ -18,6 +18,7 @@ from treeshelf.providers import speech
 from treeshelf.search import SearchRequest
 from treeshelf.services.access import Caller
 from treeshelf.services.container import Services
+from treeshelf.services.listing import DocumentFilter
 from treeshelf.settings import Settings
 from treeshelf.types import (
     LOCAL_URL,
@@ -386,11 +387,13 @@ class Library:
         `sort` is `title`, `author`, `year`, `added`, `updated`, `type`, `pages` or `size`, and
         `-year` is the reverse.
         """
-        return self.services.documents.page(self.user_id, query, sort, limit, offset)
+        return self.services.listing.page(
+            self.user_id, DocumentFilter(query), sort or "path", limit, offset
+        )
 
     def facets(self, query: str | None = None, *, folder: str = "") -> Facets:
         """Count the documents that match `query`. The folders are those directly in `folder`."""
-        return self.services.organization.facets(self.user_id, query, folder)
+        return self.services.listing.facets(self.user_id, query, folder)
 
     def saved_searches(self) -> list[SavedSearch]:
         return self.services.organization.saved_searches(self.user_id)
@@ -974,7 +977,7 @@ class Library:
 
     def trash(self) -> list[Document]:
         """The documents in the trash."""
-        return self.services.documents.all(self.user_id, trashed=True)
+        return self.services.documents.trashed(self.user_id)
 
     def restore(self, doc_id: str) -> Document:
         """Take a document out of the trash."""

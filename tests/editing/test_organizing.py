@@ -43,11 +43,7 @@ def test_many_documents_are_counted_tagged_moved_and_removed(library):
         with pytest.raises(NotFoundError):
             change([z, "unknown"])
     assert (library.trash(), library.document(z).tags) == ([], [])
-    version = library.services.documents.changes("default", 0).version
     library.remove(z)
-    library.tag([ax], add=["new"])
-    changes = library.services.documents.changes("default", version)
-    assert ([each.id for each in changes.documents], changes.removed) == ([ax], [z])
     library.remove(ids[:3])
     assert counts(library.facets().folders) == {"C": 0}
     library.remove_folder("C")

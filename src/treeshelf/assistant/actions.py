@@ -1,6 +1,5 @@
 """The Librarian's seven actions, for the `librarian` tool, its HTTP route and the chat."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -14,6 +13,7 @@ from treeshelf.assistant.pagination import (
     MAX_NAME_CHARS,
     RESULT_PAGE_TOKENS,
     count_json_tokens,
+    paginate_fetched,
     paginate_list,
     shorten_name,
 )
@@ -23,6 +23,7 @@ from treeshelf.document.ids import split_node_id
 from treeshelf.document.markdown import escape_markdown
 from treeshelf.document.text import sentence_spans, shorten, take_within_budget
 from treeshelf.errors import InvalidRequestError
+from treeshelf.services.listing import DocumentFilter
 from treeshelf.types import (
     EMPTY_SCOPE,
     MAX_CITATIONS,
@@ -67,11 +68,7 @@ def perform(
         case "get_content":
             return _read_content(view, require_argument(request, "document_id"), request)
         case "list":
-            documents = view.documents(request.query)
-            active = view.active(session_id)
-            matching = " that the query matches" if request.query else ""
-            answer = f"The library has {_count_documents(documents)}{matching}."
-            return _list_documents(answer, "Listed the library", documents, active, request.cursor)
+            return _list_library(view, request)
         case "activate":
             view.activate(session_id, [require_argument(request, "document_id")])
             step = "Activated the document"
@@ -83,13 +80,15 @@ def perform(
     active = view.active(session_id)
     answer = "No document is active, so all are searched."
     if active:
-        answer = f"Searches are limited to {_count_documents(active)}."
+        answer = f"Searches are limited to {_count_documents(len(active))}."
     elif view.active_ids(session_id) is not None:
         answer = (
             "The active documents were removed, so nothing is searched. "
             "Activate others, or deactivate all."
         )
-    return _list_documents(answer, step, active, active, request.cursor)
+    entries = [document_entry(document, active=True) for document in active]
+    page, next_cursor = paginate_list(entries, request.cursor)
+    return LibrarianResult(answer, actions_taken=[step], documents=page, next_cursor=next_cursor)
 
 
 def require_argument(request: LibrarianRequest, argument: str) -> str:
@@ -112,13 +111,21 @@ def document_entry(document: Document, *, active: bool) -> DocumentEntry:
     )
 
 
-def _list_documents(
-    answer: str, step: str, documents: list[Document], active: list[Document], cursor: str | None
-) -> LibrarianResult:
-    active_ids = {document.id for document in active}
-    entries = [document_entry(document, active=document.id in active_ids) for document in documents]
-    page, next_cursor = paginate_list(entries, cursor)
-    return LibrarianResult(answer, actions_taken=[step], documents=page, next_cursor=next_cursor)
+def _list_library(view: ScopedLibrary, request: LibrarianRequest) -> LibrarianResult:
+    chosen, active = DocumentFilter(request.query), set(view.active_ids(request.session_id) or ())
+
+    def fetch(limit: int, offset: int) -> list[DocumentEntry]:
+        found = view.documents(chosen, limit, offset)
+        return [document_entry(document, active=document.id in active) for document in found]
+
+    count, matching = view.count(chosen), " that the query matches" if request.query else ""
+    page, next_cursor = paginate_fetched(count, fetch, request.cursor)
+    return LibrarianResult(
+        f"The library has {_count_documents(count)}{matching}.",
+        actions_taken=["Listed the library"],
+        documents=page,
+        next_cursor=next_cursor,
+    )
 
 
 def _read_content(view: ScopedLibrary, node_id: str, request: LibrarianRequest) -> LibrarianResult:
@@ -157,5 +164,5 @@ def _search(scope: Scope, query: str, top_k: int) -> LibrarianResult:
     )
 
 
-def _count_documents(documents: Sequence[Document]) -> str:
-    return f"{len(documents):,} document{'s' * (len(documents) != 1)}"
+def _count_documents(count: int) -> str:
+    return f"{count:,} document{'s' * (count != 1)}"

@@ -25,6 +25,7 @@ from treeshelf.document.text import (
 )
 from treeshelf.providers.base import LanguageModel, RefusedInputError
 from treeshelf.providers.structured import generate_structured
+from treeshelf.services.listing import DocumentFilter
 from treeshelf.types import Document, Hit, LibrarianResult, Passage, Section, StepEvent, StepKind
 
 MAX_ROUNDS = 4
@@ -60,7 +61,7 @@ class AgentLoop:
         self._context = PromptContext(question)
         self._draft_tokens = min(_DRAFT_TOKENS, model.context_tokens // 4)
         self._budget = self._budget_up_to(_MAX_ROUND_TOKENS)
-        self._documents = scope.documents()
+        self._documents = {each.id: each for each in scope.shortlist(question)}
         self._outlines: list[str] = []
         self._moves_made: list[str] = []
         self._unjudged: list[Passage] = []
@@ -127,12 +128,14 @@ class AgentLoop:
     def _ranked_documents(self) -> list[Document]:
         """List the documents that gave passages first, then those named like the question."""
         found = {passage.doc_id for passage in [*self._unjudged, *self._relevant]}
+        missing = DocumentFilter(doc_ids=frozenset(found - self._documents.keys()))
+        self._documents |= {each.id: each for each in self._scope.view.documents(missing)}
 
         def relevance(document: Document) -> tuple[bool, float]:
             name = f"{document.title} {document.library_path}"
             return document.id in found, term_overlap(self._question, name)
 
-        return sorted(self._documents, key=relevance, reverse=True)[:_MAX_LISTED_DOCUMENTS]
+        return sorted(self._documents.values(), key=relevance, reverse=True)[:_MAX_LISTED_DOCUMENTS]
 
     def _make_moves(self, decision: Decision) -> Iterator[StepEvent]:
         found: list[Sequence[Passage]] = []

@@ -1,8 +1,8 @@
 """Cuts tools' results into pages that fit in an agent's context."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, dropwhile
 from typing import TypeVar
 
 import pydantic_core
@@ -21,6 +21,7 @@ RESULT_PAGE_TOKENS = 4_000  # This is for a result's list or text. The rest is f
 MAX_NAME_CHARS = 160
 
 _PIECE_TOKENS = 400
+_FETCHED_ITEMS = 64
 
 
 def count_json_tokens(value: object) -> int:
@@ -35,10 +36,20 @@ def shorten_name(text: str) -> str:
 
 def paginate_list(items: Sequence[T], cursor: str | None) -> tuple[list[T], str | None]:
     """The items that fit from `cursor` on, and the cursor of the rest."""
-    if not re.fullmatch("[0-9]{0,9}", cursor or "") or (start := int(cursor or 0)) > len(items):
+    return paginate_fetched(
+        len(items), lambda limit, offset: items[offset : offset + limit], cursor
+    )
+
+
+def paginate_fetched(
+    count: int, fetch: Callable[[int, int], Iterable[T]], cursor: str | None
+) -> tuple[list[T], str | None]:
+    """Like `paginate_list`, for `count` items that `fetch(limit, offset)` gives as needed."""
+    if not re.fullmatch("[0-9]{0,9}", cursor or "") or (start := int(cursor or 0)) > count:
         raise _bad_cursor_error()
-    page = take_within_budget(items[start:], count_json_tokens, RESULT_PAGE_TOKENS)
-    return page, str(end) if (end := start + len(page)) < len(items) else None
+    batches = (fetch(_FETCHED_ITEMS, offset) for offset in range(start, count, _FETCHED_ITEMS))
+    page = take_within_budget(chain.from_iterable(batches), count_json_tokens, RESULT_PAGE_TOKENS)
+    return page, str(end) if (end := start + len(page)) < count else None
 
 
 def find_cursor_node(cursor: str | None) -> str | None:

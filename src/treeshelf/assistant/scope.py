@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from treeshelf.search.evidence import Evidence
 
 EVIDENCE_HITS = 8
+_SHORTLIST = 100
 
 T = TypeVar("T")
 
@@ -43,8 +44,15 @@ class Scope:
 
     def documents(self) -> list[Document]:
         if self.doc_ids is not None:
-            return list(map(self.view.document, self.doc_ids))
+            return self.view.select(self.doc_ids)
         return [document for document in self.view.documents() if document.chunk_count]
+
+    def shortlist(self, question: str) -> list[Document]:
+        """Like `documents`, but of a large library only the first and those named like it."""
+        if self.doc_ids is not None:
+            return self.documents()
+        found = self.view.documents(limit=_SHORTLIST) + self.view.named_like(question, _SHORTLIST)
+        return list({each.id: each for each in found if each.chunk_count}.values())
 
     def search(self, query: str, top_k: int) -> Hits:
         query = " ".join([query, *self.exclusions])

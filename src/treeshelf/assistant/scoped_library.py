@@ -14,6 +14,8 @@ from treeshelf.errors import InvalidRequestError, NotFoundError
 from treeshelf.search import SearchRequest
 from treeshelf.services.access import Caller
 from treeshelf.services.container import Services
+from treeshelf.services.listing import EVERY_DOCUMENT, DocumentFilter
+from treeshelf.storage.documents import DocumentRow
 from treeshelf.types import (
     Change,
     Context,
@@ -40,11 +42,12 @@ class ScopedLibrary:
     """
 
     def __init__(
-        self, services: Services, caller: Caller, allowed: Sequence[Document] | None = None
+        self, services: Services, caller: Caller, allowed: Sequence[DocumentRow] | None = None
     ) -> None:
         self.user_id = caller.user_id
         self._services, self._caller = services, caller
-        self._allowed = None if allowed is None else {document.id: document for document in allowed}
+        self._allowed = None if allowed is None else frozenset(each.id for each in allowed)
+        self._searchable = None if allowed is None else [d.id for d in allowed if d.chunk_count]
         self._section_id: str | None = None
 
     def answering(self) -> AbstractContextManager[None]:
@@ -57,14 +60,25 @@ class ScopedLibrary:
         narrowed._section_id = self._check_id(section_id)
         return narrowed
 
-    def documents(self, query: str | None = None) -> list[Document]:
-        """`query` takes the filters of search."""
-        if self._allowed is None:
-            found = self._services.documents.all(self.user_id)
-        else:
-            found = sorted(self._allowed.values(), key=lambda d: d.library_path.casefold())
-        among = self._services.documents.matching_ids(self.user_id, query)
-        return [_without_abstract(d) for d in found if among is None or d.id in among]
+    def documents(
+        self, chosen: DocumentFilter = EVERY_DOCUMENT, limit: int | None = None, offset: int = 0
+    ) -> list[Document]:
+        """By library path."""
+        found = self._services.listing.page(
+            self.user_id, self._narrow(chosen), "path", limit, offset
+        )
+        return list(map(_without_abstract, found))
+
+    def named_like(self, text: str, limit: int) -> list[Document]:
+        doc_ids = self._services.listing.named_like(self.user_id, text, self._allowed, limit)
+        return self.documents(DocumentFilter(doc_ids=frozenset(doc_ids)))
+
+    def count(self, chosen: DocumentFilter) -> int:
+        return self._services.listing.count(self.user_id, self._narrow(chosen))
+
+    def select(self, doc_ids: Sequence[str]) -> list[Document]:
+        found = self._services.documents.get_many(self.user_id, list(map(self._check_id, doc_ids)))
+        return list(map(_without_abstract, found))
 
     def document(self, doc_id: str) -> Document:
         return _without_abstract(self._services.documents.get(self.user_id, self._check_id(doc_id)))
@@ -109,7 +123,7 @@ class ScopedLibrary:
 
     def search(self, request: SearchRequest, via: str | None) -> Hits:
         hits = self._services.searcher.search(self.user_id, self._limit_to_served(request), via)
-        return Hits([], hits.mode, _NOTHING_YET) if self._searchable_ids() == [] else hits
+        return Hits([], hits.mode, _NOTHING_YET) if self._searchable == [] else hits
 
     def evidence(self, request: SearchRequest, via: str | None) -> "Evidence":
         return self._services.searcher.evidence(self.user_id, self._limit_to_served(request), via)
@@ -119,7 +133,7 @@ class ScopedLibrary:
     ) -> Context:
         searcher, request = self._services.searcher, self._limit_to_served(request)
         context = searcher.context(self.user_id, request, max_tokens, ancestors, via)
-        return replace(context, notice=_NOTHING_YET) if self._searchable_ids() == [] else context
+        return replace(context, notice=_NOTHING_YET) if self._searchable == [] else context
 
     def active_ids(self, session_id: str) -> list[str] | None:
         """The documents that a session's questions are limited to, or None if there is no limit."""
@@ -127,7 +141,7 @@ class ScopedLibrary:
         return doc_ids and [d for d in doc_ids if self._allowed is None or d in self._allowed]
 
     def active(self, session_id: str) -> list[Document]:
-        return list(map(self.document, self.active_ids(session_id) or ()))
+        return self.select(self.active_ids(session_id) or ())
 
     def activate(self, session_id: str, doc_ids: Sequence[str], *, only: bool = False) -> None:
         add = list(map(self._check_id, doc_ids))
@@ -165,15 +179,16 @@ class ScopedLibrary:
             raise InvalidRequestError("Give either `url` or `text`.")
         return services.imports.document(self.user_id, job_id, wait=True)
 
-    def _searchable_ids(self) -> list[str] | None:
+    def _narrow(self, chosen: DocumentFilter) -> DocumentFilter:
         if self._allowed is None:
-            return None
-        return [document.id for document in self._allowed.values() if document.chunk_count]
+            return chosen
+        wanted = chosen.doc_ids
+        return replace(chosen, doc_ids=self._allowed if wanted is None else self._allowed & wanted)
 
     def _limit_to_served(self, request: SearchRequest) -> SearchRequest:
         request = replace(request, section_id=self._section_id or request.section_id)
         if request.doc_ids is None:
-            return replace(request, doc_ids=self._searchable_ids())
+            return replace(request, doc_ids=self._searchable)
         return replace(request, doc_ids=list(map(self._check_id, request.doc_ids)))
 
     def _check_id(self, node_id: str) -> str:

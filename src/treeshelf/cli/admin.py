@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from treeshelf.cli.arguments import open_library
+from treeshelf.cli.arguments import open_library, select_documents
 from treeshelf.cli.jobs import describe_stage, wait_with_progress
 from treeshelf.cli.output import (
     Json,
@@ -34,7 +34,7 @@ def status(context: typer.Context, json: Json = False) -> None:
     """Show what the library holds, how far its background work is, and what failed."""
     with open_library(context) as library:
         stats, location, progress = library.stats(), library.location, library.progress()
-        failed = [document for document in library.documents() if document.error]
+        failed = [each for each in select_documents(library, problems=True) if each.error]
         model = library.settings().embedding_model
     if json:
         print_json({"location": location, **asdict(stats), **asdict(progress)})

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -48,16 +48,36 @@ def default_location(project: str | None) -> Path:
 
 
 def find_doc_id(library: "Library", name: str) -> str:
-    return find_document(library.documents(), name).id
+    return find_document(library, name).id
 
 
 def find_doc_ids(library: "Library", names: Sequence[str] | None) -> list[str] | None:
     """The documents of a repeatable option, or None if it was not given."""
-    documents = library.documents() if names else []
-    return [find_document(documents, name).id for name in names] if names else None
+    return [find_doc_id(library, name) for name in names] if names else None
 
 
-def find_document(documents: Sequence["Document"], name: str) -> "Document":
+def is_node_id(library: "Library", name: str) -> bool:
+    """Whether it is the id of a section or passage, and not the name of a document."""
+    doc_id, _, node = name.partition("-")
+    return node.isdecimal() and bool(select_documents(library, doc_ids=frozenset([doc_id])))
+
+
+def select_documents(
+    library: "Library", limit: int | None = None, **chosen: Any
+) -> list["Document"]:
+    """`chosen` are the fields of a `DocumentFilter`."""
+    from treeshelf.services.listing import DocumentFilter
+
+    return library.services.listing.page(library.user_id, DocumentFilter(**chosen), limit=limit)
+
+
+def find_document(library: "Library", name: str, also: Sequence["Document"] = ()) -> "Document":
+    """Find a document by `match_document`, among those of the library and `also`."""
+    named = library.services.listing.named(library.user_id, unicodedata.normalize("NFC", name))
+    return match_document([*named, *also], name)
+
+
+def match_document(documents: Sequence["Document"], name: str) -> "Document":
     """Match an id, a whole path or file name, or a part of a path or title that only one has."""
     part = unicodedata.normalize("NFC", name).casefold()
     found = (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from treeshelf.cli.arguments import find_doc_ids, open_library
+from treeshelf.cli.arguments import find_doc_ids, open_library, select_documents
 from treeshelf.cli.exports import Overwrite, refuse_to_overwrite, save_file
 from treeshelf.cli.output import (
     Json,
@@ -201,7 +201,8 @@ def _find_folder(library: "Library", folder: str) -> list[str]:
     from treeshelf.document.paths import clean_path
 
     prefix = f"{clean_path(folder)}/".casefold()
-    found = [d.id for d in library.documents() if d.library_path.casefold().startswith(prefix)]
+    named = select_documents(library, contains=prefix)
+    found = [d.id for d in named if d.library_path.casefold().startswith(prefix)]
     if not found:
         raise NotFoundError(f"No document is in {folder!r}. `treeshelf list` shows the paths.")
     return found

@@ -43,9 +43,11 @@ def facets(
 
 
 def find_matching_ids(library: "Library", query: str) -> list[str]:
+    from treeshelf.services.listing import DocumentFilter
+
     if not query.strip():
         raise InvalidRequestError("The query is empty. For all documents, give `in:/`.")
-    if doc_ids := library.services.documents.ids(library.user_id, query):
+    if doc_ids := library.services.listing.ids(library.user_id, DocumentFilter(query)):
         return doc_ids
     raise NotFoundError(f"No document matches {query!r}. Try it with `treeshelf list`.")
 

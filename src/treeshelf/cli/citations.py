@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from treeshelf.cli.arguments import find_doc_id, find_doc_ids, open_library
+from treeshelf.cli.arguments import find_doc_id, find_doc_ids, is_node_id, open_library
 from treeshelf.cli.output import Json, print_json, print_line, warn
 from treeshelf.errors import InvalidRequestError, NotFoundError
 from treeshelf.types import CitationStyle
@@ -21,9 +21,8 @@ def cite(
 ) -> None:
     """Print a formatted reference. `export` writes BibTeX and CSL-JSON."""
     with open_library(context) as library:
-        doc_id, _, node = doc.partition("-")
-        is_passage = node.isdecimal() and any(each.id == doc_id for each in library.documents())
-        cited = library.cite(doc if is_passage else find_doc_id(library, doc), style, quote=quote)
+        node_id = doc if is_node_id(library, doc) else find_doc_id(library, doc)
+        cited = library.cite(node_id, style, quote=quote)
     if json:
         print_json(cited)
     else:

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from treeshelf.bibliography.names import author_year
-from treeshelf.cli.arguments import Doc, find_document, open_library
+from treeshelf.cli.arguments import (
+    Doc,
+    find_document,
+    is_node_id,
+    match_document,
+    open_library,
+    select_documents,
+)
 from treeshelf.cli.output import (
     Json,
     format_time,
@@ -49,7 +56,7 @@ def list_documents(
     with open_library(context) as library:
         text = join_query(query or [])
         documents = library.documents(query=text, sort=sort, limit=limit, offset=offset)
-        if_empty = "No document matches." if library.stats().documents else _EMPTY_LIBRARY
+        if_empty = "No document matches." if library.documents(limit=1) else _EMPTY_LIBRARY
     _print_documents(documents, json=json, if_empty=if_empty)
 
 
@@ -75,7 +82,7 @@ def tree(
 ) -> None:
     """Show a document's sections, with the ids that edits take."""
     with open_library(context) as library:
-        document = find_document(library.documents(), doc)
+        document = find_document(library, doc)
         outline = library.outline(document.id)
         by_section: dict[str | None, list[Passage]] = {}
         for passage in library.passages(document.id) if passages else ():
@@ -122,12 +129,11 @@ def text(
 ) -> None:
     """Print a document's current text."""
     with open_library(context) as library:
-        documents = library.documents()
-        doc_id, _, node = doc.partition("-")
-        if not (node.isdecimal() and any(document.id == doc_id for document in documents)):
-            doc_id = find_document(documents, doc).id
+        if not is_node_id(library, doc):
+            doc_id = find_document(library, doc).id
             content = library.text(doc_id, page)
         else:
+            doc_id = doc.partition("-")[0]
             found = library.resolve(doc)
             if found.state != "current":
                 warn(f"{doc} {'is gone' if found.state == 'gone' else 'has changed to this:'}")
@@ -147,7 +153,8 @@ def reading(context: typer.Context, json: Json = False) -> None:
     """List where you left each document in the web app, the latest first."""
     with open_library(context) as library:
         places = library.reading_places()
-        paths = {document.id: document.library_path for document in library.documents()}
+        opened = select_documents(library, doc_ids=frozenset(place.doc_id for place in places))
+    paths = {document.id: document.library_path for document in opened}
 
     def row(place: ReadingPlace) -> tuple[str, ...]:
         counts = (f"{place.page_num:>4}", f"{place.progress:>4.0%}")
@@ -168,14 +175,13 @@ def move(
 ) -> None:
     """Move or rename a document or folder in the library. Your files stay where they are."""
     with open_library(context) as library:
-        documents = library.documents()
-        if any(d.library_path.startswith(source.rstrip("/") + "/") for d in documents):
+        if (folder := source.rstrip("/")) and select_documents(library, limit=1, folder=folder):
             try:
                 moved = library.move_folder(source, path, merge=merge)
             except AlreadyExistsError as error:
                 raise AlreadyExistsError(f"{error} --merge merges them.") from None
         else:
-            moved = [library.move_document(find_document(documents, source).id, path)]
+            moved = [library.move_document(find_document(library, source).id, path)]
     _print_documents(moved, json=json)
 
 
@@ -184,7 +190,7 @@ def remove(context: typer.Context, doc: Doc, json: Json = False) -> None:
     with open_library(context) as library:
         failed = library.failed_urls()
         by_address = next((each for each in failed if each.source.uri == doc), None)
-        document = by_address or find_document([*library.documents(), *failed], doc)
+        document = by_address or find_document(library, doc, failed)
         library.remove(document.id)
     if json:
         print_json(document)
@@ -208,7 +214,7 @@ def list_trash(context: typer.Context, json: Json = False) -> None:
 def restore(context: typer.Context, doc: Doc, json: Json = False) -> None:
     """Take a document out of the trash, with its edits."""
     with open_library(context) as library:
-        document = library.restore(find_document(library.trash(), doc).id)
+        document = library.restore(match_document(library.trash(), doc).id)
     print_result(document, f"Restored {document.library_path}.", json=json)
 
 
@@ -220,6 +226,6 @@ def empty(
 ) -> None:
     """Erase the trash for good: text, edits, vectors and stored originals."""
     with open_library(context) as library:
-        doc_ids = None if doc is None else [find_document(library.trash(), doc).id]
+        doc_ids = None if doc is None else [match_document(library.trash(), doc).id]
         erased = library.empty_trash(doc_ids)
     print_result({"erased": erased}, f"Erased {pluralize(erased, 'document')}.", json=json)

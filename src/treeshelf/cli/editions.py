@@ -125,7 +125,7 @@ def erase(
 
 def _find_id(library: "Library", name: str) -> str:
     """A failed URL counts too, since its download may be held for review."""
-    return find_document([*library.documents(), *library.failed_urls()], name).id
+    return find_document(library, name, library.failed_urls()).id
 
 
 def _word_diff(change: SectionChange) -> Iterator[StyledText]:

@@ -30,9 +30,8 @@ def enrich(
     Without --yes or a terminal to ask in, it only prints the estimate. It resumes where it stopped.
     """
     with open_library(context) as library:
-        listed = library.documents()
-        chosen = [find_document(listed, doc) for doc in docs or []]
-        documents = chosen or [document for document in listed if document.status == "ready"]
+        chosen = [find_document(library, doc) for doc in docs or []]
+        documents = chosen or [each for each in library.documents() if each.status == "ready"]
         estimates = [library.estimate(document.id, task) for document in documents]
         warn(_describe_estimates(estimates))
         if not yes and not (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True)):

@@ -33,7 +33,7 @@ Names = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeat it
 def show(context: typer.Context, doc: Doc, json: Json = False) -> None:
     """Show a document's authors, year and other facts, and who gave each."""
     with open_library(context) as library:
-        document = find_document(library.documents(), doc)
+        document = find_document(library, doc)
     _print_facts(document, json=json)
 
 
@@ -73,7 +73,7 @@ def update(
             "Say what to change, such as --year 1859. --help lists the fields."
         )
     with open_library(context) as library:
-        document = find_document(library.documents(), doc)
+        document = find_document(library, doc)
         if tag or untag:
             removed = {each.casefold() for each in untag or ()}
             facts["tags"] = [
@@ -134,8 +134,7 @@ def merge(
 ) -> None:
     """Move duplicates' highlights, notes and tags to one document, and put them in the trash."""
     with open_library(context) as library:
-        documents = library.documents()
-        doc_id, *other_ids = (find_document(documents, name).id for name in (keep, *others))
+        doc_id, *other_ids = (find_document(library, name).id for name in (keep, *others))
         merged = library.merge_documents(doc_id, other_ids)
         lost = sum(each.orphaned for each in library.annotations(doc_id))
     count = pluralize(len(set(other_ids)), "document")

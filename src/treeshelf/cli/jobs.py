@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from treeshelf.cli.arguments import select_documents
 from treeshelf.cli.output import console, pluralize, print_json, print_line, warn
 from treeshelf.errors import LockedError
 from treeshelf.types import HELD, Job, SkippedFile, StageProgress
@@ -39,9 +40,10 @@ _REMEDIES = {
 def finish_import(library: "Library", job: Job, *, json: bool, vectors: bool = True) -> None:
     """Wait for a job and print its outcome. Exits with 1 if a file failed."""
     job = wait_with_progress(library, job, vectors=vectors)
-    # Listing a large library is slow, so it is skipped when there is nothing to report.
+    # Listing many files is slow, so it is skipped when there is nothing to report.
     has_news = json or job.unchanged_count < job.total_files
-    listed = [*library.documents(), *library.failed_urls()] if has_news else []
+    ids = frozenset(file.id for file in job.files)
+    listed = [*select_documents(library, doc_ids=ids), *library.failed_urls()] if has_news else []
     by_id = {document.id: document for document in listed}
     _print_skipped(job.skipped)
     documents = [(file, by_id[file.id]) for file in job.files if file.id in by_id]

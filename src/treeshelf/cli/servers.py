@@ -133,6 +133,7 @@ def serve(
         open_library(context, create=True) as library,
     ):
         library.start(folders or ())
+        library.services.listing.prepare(library.user_id)
         app = create_app(library, allow_writes=allow_writes, require_token=not no_auth)
         access = library.services.access
         query = "" if no_auth else f"?token={access.sign_in_secret(library.user_id)}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from treeshelf.cli.arguments import find_document, open_library
+from treeshelf.cli.arguments import find_document, open_library, select_documents
 from treeshelf.cli.imports import Embed, Ocr
 from treeshelf.cli.jobs import finish_import
 from treeshelf.cli.output import (
@@ -59,7 +59,8 @@ def list_sources(
     """List the folders that `sync` follows, the sources outside them, and failed files."""
     with open_library(context) as library:
         folders, documents = library.source_folders(), library.single_sources()
-        documents += [d for d in library.documents() if d.error and d not in documents]
+        with_problems = select_documents(library, problems=True)
+        documents += [d for d in with_problems if d.error and d not in documents]
         files = [file for f in folders if skipped for file in library.skipped_files(f.id)]
     if json:
         print_json(files if skipped else {"folders": folders, "documents": documents})
@@ -87,9 +88,8 @@ def forget(
 def _find_source_id(library: "Library", name: str) -> str:
     if folder := _find_folder(library.source_folders(), name):
         return folder.id
-    documents = [*library.documents(), *library.failed_urls()]
-    by_address = [d for d in documents if d.source.uri in (name, _real_path(name))]
-    return (by_address[0] if by_address else find_document(documents, name)).id
+    found = library.services.sources.find_by_address(library.user_id, [name, _real_path(name)])
+    return found or find_document(library, name, library.failed_urls()).id
 
 
 def _find_folder(folders: Sequence["SourceFolder"], name: str) -> "SourceFolder | None":

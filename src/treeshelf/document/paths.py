@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from pathlib import PurePosixPath
 
 from treeshelf.document.text import shorten, to_storable
@@ -51,6 +51,11 @@ def to_path_name(text: str, fallback: str) -> str:
 
 def file_name(library_path: str) -> str:
     return library_path.rpartition("/")[2]
+
+
+def list_ancestors(library_path: str) -> list[str]:
+    """The folders that hold a path, the outermost first."""
+    return list(accumulate(library_path.split("/")[:-1], "{}/{}".format))
 
 
 def title_from_filename(filename: str) -> str:

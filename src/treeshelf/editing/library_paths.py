@@ -2,24 +2,23 @@
 
 from treeshelf.document.paths import clean_path, file_name, path_parts, unused_path
 from treeshelf.errors import AlreadyExistsError, NotFoundError
-from treeshelf.storage import documents, folders
+from treeshelf.storage import document_lists, documents, folders
 from treeshelf.storage.database import Transaction
+from treeshelf.storage.document_lists import UsedPaths
 from treeshelf.storage.documents import DocumentRow
 
 
-def load_used(tx: Transaction, owner: str) -> set[str]:
-    """The paths of the user's documents. A document in the trash leaves its path free."""
-    return set(documents.load_paths(tx, owner).values())
+def load_used(tx: Transaction, owner: str) -> UsedPaths:
+    return UsedPaths(tx, owner)
 
 
 def move_document(tx: Transaction, document: DocumentRow, library_path: str) -> None:
     """Move a document. If `library_path` is a folder or ends with a slash, the name is kept."""
-    used = load_used(tx, document.owner)
+    used = UsedPaths(tx, document.owner)
     is_folder = library_path.endswith(("/", "\\"))
     if not is_folder:
-        prefix = clean_path(library_path) + "/"
-        made = (f"{each}/" for each in folders.list_owned(tx, document.owner))
-        is_folder = any(path.startswith(prefix) for path in (*used, *made))
+        folder, made = clean_path(library_path), folders.list_owned(tx, document.owner)
+        is_folder = used.has_folder(folder) or any(f"{m}/".startswith(f"{folder}/") for m in made)
     path = clean_path(f"{library_path}/{document.filename}" if is_folder else library_path)
     if path in used and path != document.library_path:
         raise AlreadyExistsError(f"Another {path!r} is there already. Choose another name.")
@@ -30,14 +29,15 @@ def move_folder(
     tx: Transaction, owner: str, folder: str, new_folder: str, *, merge: bool
 ) -> list[str]:
     """Move a folder's documents, and return their ids. In a merge, a taken name gets a number."""
-    prefix, rows = clean_path(folder) + "/", documents.list_owned(tx, owner)
-    inside = [row for row in rows if row.library_path.startswith(prefix)]
+    prefix = clean_path(folder) + "/"
+    is_inside = documents.is_listed(tx, owner, None) & document_lists.is_in_folder(prefix[:-1])
+    inside = documents.list_by_ids(tx, document_lists.list_ids(tx, is_inside, "path"))
     made = folders.remove_tree(tx, owner, prefix[:-1])
     if not (inside or made):
         raise NotFoundError(f"There is no folder {folder!r}. List the library to see its paths.")
-    used = {row.library_path for row in rows if not row.library_path.startswith(prefix)}
     target = "".join(f"{name}/" for name in path_parts(new_folder))
-    if not merge and any(path.startswith(target) for path in used):
+    used = UsedPaths(tx, owner).list_within(target[:-1], without=prefix[:-1])
+    if used and not merge:
         there = f"The folder {target[:-1]!r}" if target else "The top level"
         raise AlreadyExistsError(
             f"{there} holds documents already. Merge the two, or choose another name."

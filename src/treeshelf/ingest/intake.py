@@ -134,7 +134,7 @@ class _Intake:
 
     @cached_property
     def _names(self) -> NameIndex:
-        return NameIndex(documents.list_identities(self._tx, self._owner))
+        return NameIndex(self._tx, self._owner)
 
     @cached_property
     def _removed_uris(self) -> set[str]:
@@ -314,9 +314,7 @@ def expand_library_export(
         )
     owner, now = export.owner, time.time()
     options = replace(export.options, title=None, hosted_ocr=False, include_removed=False)
-    names = NameIndex(
-        [each for each in documents.list_identities(tx, owner) if each.id != export.id]
-    )
+    names = NameIndex(tx, owner, export.id)
     known = tombstones.load_imported_ids(tx, owner)
     rows: list[DocumentRow] = []
     needed: list[StagedFile] = []

@@ -31,11 +31,15 @@ class ServedFolders:
         self._lock = threading.Lock()
         self._uris: list[str] = []
         self._expires_at = 0.0
+        self._latest: tuple[object, ScopedLibrary] | None = None
 
     def view(self) -> ScopedLibrary:
-        """Take a new view for each request, since files come and go."""
-        served = self._services.sources.local_documents(self._caller.user_id, self._listed_uris())
-        return ScopedLibrary(self._services, self._caller, served)
+        """Ask for it at each request, since files come and go."""
+        state, latest = (self._listed_uris(), self._services.listing.version()), self._latest
+        if latest is None or latest[0] != state:
+            served = self._services.sources.local_documents(self._caller.user_id, state[0])
+            self._latest = latest = state, ScopedLibrary(self._services, self._caller, served)
+        return latest[1]
 
     def _listed_uris(self) -> list[str]:
         sources, owner = self._services.sources, self._caller.user_id

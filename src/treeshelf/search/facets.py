@@ -1,77 +1,89 @@
-"""Counts documents by author, year, tag, type and folder."""
+"""Counts documents by author, year, tag and type."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Mapping, Sequence
 from heapq import nsmallest
-from itertools import accumulate
 
 from treeshelf.bibliography.names import OTHERS, family_name
-from treeshelf.document.facts import sort_key
+from treeshelf.document.paths import list_ancestors
 from treeshelf.search.filters import is_named, name_words
-from treeshelf.storage.change_feed import SearchableDocument
+from treeshelf.storage.change_feed import DocumentChange, SearchableDocument
 from treeshelf.types import Facet, Facets
 
 _MAX_VALUES = 300
 
 
-def count_facets(
-    documents: Collection[SearchableDocument], folder: str, empty_folders: Iterable[str]
-) -> Facets:
-    """The folders are those directly in `folder`."""
-    prefix = f"{folder}/" if folder else ""
-    folders = Counter(_name_below(prefix, each.library_path) for each in documents)
-    folders.update({_name_below(prefix, f"{path}/"): 0 for path in empty_folders})
-    del folders[""]
-    years = Counter(each.year for each in documents if each.year)
-    return Facets(
-        authors=_most_common(_count_authors(documents)),
-        years=[Facet(str(year), years[year]) for year in sorted(years, reverse=True)],
-        tags=_most_common(_count_tags(documents)),
-        types=_most_common(Counter(each.doc_format for each in documents if each.doc_format)),
-        folders=[Facet(prefix + name, folders[name]) for name in sorted(folders, key=sort_key)],
-    )
+class FacetCounts:
+    """The counts of some documents, kept up to date change by change."""
 
+    def __init__(self) -> None:
+        self._years: Counter[int | None] = Counter()
+        self._types: Counter[str] = Counter()
+        self._tag_spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._ids_by_author: defaultdict[str, set[str]] = defaultdict(set)
+        self._authors_by_word: defaultdict[str, set[str]] = defaultdict(set)
+        self._authors: list[Facet] | None = None
 
-def _name_below(prefix: str, path: str) -> str:
-    name, separator, _ = path.removeprefix(prefix).partition("/")
-    return name if separator and path.startswith(prefix) else ""
+    def apply(self, changes: Sequence[DocumentChange], version: int) -> None:
+        for old, new in changes:
+            for document, step in ((old, -1), (new, 1)):
+                if document:
+                    self._count(document, step)
+            before, after = (set(each.authors if each else ()) - {OTHERS} for each in (old, new))
+            if before != after and (document := old or new):
+                self._authors = None
+                for name in before ^ after:
+                    self._toggle_author(name, document.id)
 
+    def to_facets(self, folders: list[Facet]) -> Facets:
+        if self._authors is None:
+            self._authors = _most_common(self._count_authors())
+        years = sorted(filter(None, +self._years), reverse=True)
+        tags = {
+            min(each, key=lambda tag: (-each[tag], tag)): each.total()
+            for each in self._tag_spellings.values()
+        }
+        return Facets(
+            authors=list(self._authors),
+            years=[Facet(str(year), self._years[year]) for year in years],
+            tags=_most_common(tags),
+            types=_most_common(self._types),
+            folders=folders,
+        )
 
-def _count_authors(documents: Iterable[SearchableDocument]) -> Counter[str]:
-    """Count as `author:` matches. Of spellings that match each other, the fullest is listed."""
-    by_name: defaultdict[str, list[str]] = defaultdict(list)
-    for each in documents:
-        for name in each.authors:
-            by_name[name].append(each.id)
-    by_name.pop(OTHERS, None)
-    by_word = defaultdict(list)
-    for name in by_name:
+    def _count(self, document: SearchableDocument, step: int) -> None:
+        """Tags count as `tag:` matches: in any case, and `biology/cells` for `biology` too."""
+        self._years[document.year] += step
+        self._types[document.doc_format] += step
+        paths = {p.casefold(): p for tag in document.tags for p in list_ancestors(f"{tag}/")}
+        for folded, path in paths.items():
+            self._tag_spellings[folded][path] += step
+
+    def _toggle_author(self, name: str, doc_id: str) -> None:
+        self._ids_by_author[name] ^= {doc_id}
         for word in name_words(name):
-            by_word[word].append(name)
-    common = nsmallest(_MAX_VALUES, by_name, key=lambda name: (-len(by_name[name]), name))
-    counts: Counter[str] = Counter()
-    covered: set[str] = set()
-    for name in sorted(common, key=lambda name: (-len("".join(name_words(name))), "," in name)):
-        if name not in covered and (family := name_words(family_name(name))):
-            wanted = name_words(name)
-            namesakes = min(map(by_word.__getitem__, family), key=len)
-            spellings = [other for other in namesakes if is_named(other, wanted)]
-            counts[name] = len({doc_id for other in spellings for doc_id in by_name[other]})
-            covered.update(spellings)
-    return counts
+            if self._ids_by_author[name]:
+                self._authors_by_word[word].add(name)
+            else:
+                self._authors_by_word[word].discard(name)
+        if not self._ids_by_author[name]:
+            del self._ids_by_author[name]
+
+    def _count_authors(self) -> dict[str, int]:
+        """Count as `author:` matches. Of spellings that match each other, the fullest is listed."""
+        ids = self._ids_by_author
+        common = nsmallest(_MAX_VALUES, ids, key=lambda name: (-len(ids[name]), name))
+        counts, covered = dict[str, int](), set[str]()
+        for name in sorted(common, key=lambda name: (-len("".join(name_words(name))), "," in name)):
+            if name not in covered and (family := name_words(family_name(name))):
+                wanted = name_words(name)
+                namesakes = min(map(self._authors_by_word.__getitem__, family), key=len)
+                spellings = [other for other in namesakes if is_named(other, wanted)]
+                counts[name] = len({doc_id for other in spellings for doc_id in ids[other]})
+                covered.update(spellings)
+        return counts
 
 
-def _count_tags(documents: Iterable[SearchableDocument]) -> Counter[str]:
-    """Count as `tag:` matches: in any case, and `biology/cells` for `biology` too."""
-    spellings: dict[str, str] = {}
-    counts: Counter[str] = Counter()
-    for tags, number in Counter(each.tags for each in documents).items():
-        paths = (path for tag in tags for path in accumulate(tag.split("/"), "{}/{}".format))
-        for name in {spellings.setdefault(path.casefold(), path) for path in paths if path}:
-            counts[name] += number
-    return counts
-
-
-def _most_common(counts: Counter[str]) -> list[Facet]:
-    ranked = sorted(counts.items(), key=lambda each: (-each[1], each[0].casefold()))
-    return [Facet(*each) for each in ranked[:_MAX_VALUES]]
+def _most_common(counts: Mapping[str, int]) -> list[Facet]:
+    found = (Facet(value, count) for value, count in counts.items() if value and count)
+    return nsmallest(_MAX_VALUES, found, key=lambda each: (-each.count, each.value.casefold()))

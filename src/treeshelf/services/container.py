@@ -27,6 +27,7 @@ from treeshelf.services.edits import EditService
 from treeshelf.services.exports import ExportService
 from treeshelf.services.facts import FactService
 from treeshelf.services.imports import ImportService
+from treeshelf.services.listing import ListingService
 from treeshelf.services.lookups import LookupService
 from treeshelf.services.maintenance import MaintenanceService
 from treeshelf.services.organization import OrganizationService
@@ -75,8 +76,9 @@ class Services:
         self.exports = ExportService(store, self.citations)
         self.facts = FactService(store, self.edits, importer)
         self.imports = imports = ImportService(store, importer, syncer, models)
+        self.listing = ListingService(store, indexes)
         self.lookups = LookupService(store, self.facts, config.lookup)
-        self.organization = OrganizationService(store, indexes, importer, config.limits)
+        self.organization = OrganizationService(store, importer, config.limits)
         self.maintenance = MaintenanceService(store, importer, indexes)
         self.originals = OriginalService(store, config.limits)
         self.reading_places = ReadingPlaceService(store, self.contents)

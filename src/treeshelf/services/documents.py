@@ -1,4 +1,4 @@
-"""A user's documents as wholes: their list, library paths, editions and the trash."""
+"""A user's documents as wholes: library paths, editions and the trash."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,20 +9,9 @@ from treeshelf.errors import InvalidRequestError
 from treeshelf.index.indexes import Indexes
 from treeshelf.ingest.importer import Importer
 from treeshelf.search import Searcher
-from treeshelf.search.document_query import match_documents
-from treeshelf.storage import documents, edition_history, jobs, settings
+from treeshelf.storage import documents, edition_history, jobs
 from treeshelf.storage.store import Store
 from treeshelf.types import Document, Edition, SectionChange, Stats
-
-_MAX_ROWS = 1_000_000_000
-
-
-@dataclass(frozen=True, slots=True)
-class DocumentChanges:
-    version: int  # Give it as `since` to get the next changes.
-    total: int  # An erased document is reported nowhere else.
-    documents: list[Document]
-    removed: list[str]
 
 
 @dataclass(frozen=True)
@@ -32,49 +21,17 @@ class DocumentService:
     indexes: Indexes
     searcher: Searcher
 
-    def all(self, owner: str, *, trashed: bool = False) -> list[Document]:
+    def trashed(self, owner: str) -> list[Document]:
         with self.store.read() as tx:
-            return [row.to_public() for row in documents.list_owned(tx, owner, trashed=trashed)]
-
-    def page(
-        self, owner: str, query: str | None, sort: str | None, limit: int | None, offset: int
-    ) -> list[Document]:
-        if not (0 <= offset <= _MAX_ROWS and 0 <= (limit or 0) <= _MAX_ROWS):
-            raise InvalidRequestError(f"Give a limit and an offset from 0 to {_MAX_ROWS:,}.")
-        among = self.matching_ids(owner, query)
-        with self.store.read() as tx:
-            listed = documents.is_listed(tx, owner, among)
-            rows = documents.list_page(tx, listed, sort or "path", limit, offset)
-        return [row.to_public() for row in rows]
-
-    def count(self, owner: str, query: str | None) -> int:
-        among = self.matching_ids(owner, query)
-        with self.store.read() as tx:
-            return documents.count_where(tx, documents.is_listed(tx, owner, among))
-
-    def changes(self, owner: str, since: int) -> DocumentChanges:
-        with self.store.read() as tx:
-            version = settings.load_counter(tx, documents.CHANGES)
-            rows = documents.list_changed(tx, owner, max(0, min(since, version)))
-            total = documents.count_where(tx, documents.is_listed(tx, owner, None))
-        left = {row.id for row in rows if row.trashed_at or row.is_failed_url}
-        listed = [row.to_public() for row in rows if row.id not in left]
-        return DocumentChanges(version, total, listed, sorted(left))
-
-    def ids(self, owner: str, query: str | None) -> list[str]:
-        among = self.matching_ids(owner, query)
-        with self.store.read() as tx:
-            return documents.list_ids(tx, documents.is_listed(tx, owner, among))
-
-    def matching_ids(self, owner: str, query: str | None) -> frozenset[str] | None:
-        """The documents that a query selects, by the filters of search. None stands for all."""
-        if not (query and query.strip()):
-            return None
-        return match_documents(query, self.indexes.snapshots.list_owned(owner)).doc_ids
+            return [row.to_public() for row in documents.list_owned(tx, owner, trashed=True)]
 
     def get(self, owner: str, doc_id: str) -> Document:
         with self.store.read() as tx:
             return documents.get(tx, owner, doc_id).to_public()
+
+    def get_many(self, owner: str, doc_ids: Sequence[str]) -> list[Document]:
+        with self.store.read() as tx:
+            return [row.to_public() for row in documents.get_many(tx, owner, doc_ids)]
 
     def stats(self, owner: str, among: Collection[str] | None = None) -> Stats:
         with self.store.read() as tx:

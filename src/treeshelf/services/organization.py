@@ -1,21 +1,19 @@
-"""Keeping many documents in order: facets, folders, saved searches and changes in bulk."""
+"""Keeping many documents in order: folders, saved searches and changes in bulk."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from treeshelf.config import Limits
 from treeshelf.document.facts import check_facts
-from treeshelf.document.paths import clean_path, path_parts, resolve_file_path, unused_path
+from treeshelf.document.paths import clean_path, resolve_file_path, unused_path
 from treeshelf.document.text import collapse_spaces, to_storable
 from treeshelf.editing import facts, library_paths, trash
 from treeshelf.errors import AlreadyExistsError, InvalidRequestError, NotFoundError
-from treeshelf.index.indexes import Indexes
 from treeshelf.ingest.importer import Importer
-from treeshelf.search.document_query import match_documents
-from treeshelf.search.facets import count_facets
 from treeshelf.storage import documents, folders, saved_searches
+from treeshelf.storage.document_lists import UsedPaths
 from treeshelf.storage.store import Store
-from treeshelf.types import Facets, SavedSearch
+from treeshelf.types import SavedSearch
 
 _MAX_NAME_CHARS = 200
 _MAX_FOLDER_BYTES = 2_000  # PostgreSQL cannot index a much longer key.
@@ -26,16 +24,8 @@ class OrganizationService:
     """A change in bulk is one transaction, so it is made to all of the documents or to none."""
 
     store: Store
-    indexes: Indexes
     importer: Importer
     limits: Limits
-
-    def facets(self, owner: str, query: str | None, folder: str) -> Facets:
-        listed = list(self.indexes.snapshots.list_owned(owner))
-        if query and query.strip():
-            matching = match_documents(query, listed).doc_ids
-            listed = [document for document in listed if document.id in matching]
-        return count_facets(listed, "/".join(path_parts(folder)), self.made_folders(owner))
 
     def made_folders(self, owner: str) -> list[str]:
         with self.store.read() as tx:
@@ -45,7 +35,7 @@ class OrganizationService:
         if len((path := clean_path(path)).encode()) > _MAX_FOLDER_BYTES:
             raise InvalidRequestError("The folder's path is too long. Shorten it.")
         with self.store.write() as tx:
-            if path in library_paths.load_used(tx, owner):
+            if path in UsedPaths(tx, owner):
                 raise AlreadyExistsError(f"{path!r} is a document. Choose another name.")
             folders.add(tx, owner, [path])
         return path
@@ -53,7 +43,7 @@ class OrganizationService:
     def remove_folder(self, owner: str, path: str) -> None:
         path = clean_path(path)
         with self.store.write() as tx:
-            if any(each.startswith(f"{path}/") for each in library_paths.load_used(tx, owner)):
+            if UsedPaths(tx, owner).has_folder(path):
                 raise InvalidRequestError(f"{path!r} holds documents. Move or remove them first.")
             if not folders.remove_tree(tx, owner, path):
                 raise NotFoundError(f"There is no folder {path!r}. Check its path.")
@@ -104,12 +94,11 @@ class OrganizationService:
         """
         former = {}
         with self.store.write() as tx:
-            used = library_paths.load_used(tx, owner)
+            used = UsedPaths(tx, owner)
             for row in documents.get_many(tx, owner, list(destinations)):
                 path = resolve_file_path(destinations[row.id], row.filename)
                 if path != row.library_path:
-                    used.add(path := unused_path(path, used))
-                    library_paths.set_path(tx, row, path)
+                    library_paths.set_path(tx, row, unused_path(path, used))
                     former[row.id] = row.library_path
         return former
 

@@ -33,12 +33,10 @@ class SessionService:
     ) -> None:
         session = (caller.session_owner, _checked(session_id))
         with self.store.write() as tx:
-            for doc_id in (*remove, *add):
-                documents.get(tx, caller.user_id, doc_id)
+            documents.get_many(tx, caller.user_id, [*remove, *add])
             for removed in [None] if clear else remove:
                 sessions.deactivate(tx, *session, removed)
-            for doc_id in add:
-                sessions.activate(tx, *session, doc_id)
+            sessions.activate(tx, *session, add)
 
     def conversations(self, caller: Caller) -> list[Conversation]:
         with self.store.read() as tx:

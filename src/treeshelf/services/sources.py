@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from treeshelf.config import Config
 from treeshelf.document.paths import file_name, resolve_file_path, split_suffix, unused_path
+from treeshelf.document.text import to_storable
 from treeshelf.editing import library_paths
 from treeshelf.errors import AlreadyExistsError, InvalidRequestError, NotFoundError, SourceError
 from treeshelf.ingest.importer import Importer
@@ -23,6 +25,7 @@ from treeshelf.sources.drive import Drive
 from treeshelf.sources.registry import PluginSources, source_type_of
 from treeshelf.storage import documents, source_folders
 from treeshelf.storage.database import Transaction
+from treeshelf.storage.document_lists import UsedPaths
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.source_folders import FolderRow
 from treeshelf.storage.store import Store
@@ -33,6 +36,7 @@ from treeshelf.types import (
     ImportArguments,
     SkippedFile,
     SourceFolder,
+    SourceType,
 )
 
 
@@ -232,10 +236,17 @@ class SourceService:
     def open_project(self, owner: str, folder: str | Path) -> ProjectFolder:
         return ProjectFolder(self.store, self.syncer, self.importer, owner, folder)
 
-    def local_documents(self, owner: str, uris: Sequence[str]) -> list[Document]:
+    def find_by_address(self, owner: str, uris: Sequence[str]) -> str | None:
+        """The id of the document, outside the trash, that came from one of these addresses."""
+        storable = list(map(to_storable, uris))
+        with self.store.read() as tx:
+            found = (documents.find_by_uris(tx, owner, k, storable) for k in get_args(SourceType))
+            return next((r.id for rows in found for r in rows.values() if not r.trashed_at), None)
+
+    def local_documents(self, owner: str, uris: Sequence[str]) -> list[DocumentRow]:
         with self.store.read() as tx:
             rows = documents.find_by_uris(tx, owner, "local", uris).values()
-        return [row.to_public() for row in rows if not row.trashed_at]
+        return [row for row in rows if not row.trashed_at]
 
     def _register(
         self,
@@ -282,9 +293,9 @@ def _folder(tx: Transaction, owner: str, folder_id: str) -> FolderRow:
 def _move_url(tx: Transaction, document: DocumentRow, path: str, if_exists: IfExists) -> None:
     if split_suffix(document.library_path)[0] == path:  # Its first download added the extension.
         return
-    used = {
-        each for key, each in documents.load_paths(tx, document.owner).items() if key != document.id
-    }
+    if path == document.library_path:
+        return
+    used = UsedPaths(tx, document.owner)
     if path in used and if_exists != "keep_both":
         raise AlreadyExistsError(
             f"The address is in the library as {document.library_path!r}, and another {path!r} "

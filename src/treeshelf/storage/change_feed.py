@@ -7,7 +7,15 @@ from sqlalchemy import ColumnElement, Table, exists, func, select
 
 from treeshelf.storage.database import Transaction, batches
 from treeshelf.storage.documents import CHANGES
-from treeshelf.storage.schema import counters, documents, passages, removed_passages, vectors
+from treeshelf.storage.schema import (
+    IS_LISTED,
+    counters,
+    documents,
+    erased_documents,
+    passages,
+    removed_passages,
+    vectors,
+)
 from treeshelf.storage.vectors import VECTORS_OF_PASSAGE
 
 _BATCH_ROWS = 1_000
@@ -82,11 +90,17 @@ class SearchableDocument(NamedTuple):
     embedded_model: str | None
     embed_error: str | None
     embed: bool
-    trashed_at: float | None
     authors: tuple[str, ...]
     year: int | None
     tags: tuple[str, ...]
     keywords: str  # Its tags, year, venue and identifiers, by which a list of documents finds it.
+
+
+class DocumentChange(NamedTuple):
+    """A document before and after. None stands for one that is not in its user's list."""
+
+    old: SearchableDocument | None
+    new: SearchableDocument | None
 
 
 def load_watermarks(tx: Transaction) -> Watermarks:
@@ -181,21 +195,35 @@ def vectors_after(tx: Transaction, model: str, indexed: Watermarks) -> Iterator[
             yield list(map(NewVectors._make, batch))
 
 
-def documents_after(tx: Transaction, watermark: int) -> dict[str, SearchableDocument]:
+def documents_after(
+    tx: Transaction, watermark: int
+) -> dict[tuple[str, str], SearchableDocument | None]:
+    """The documents that changed, by owner and id. One that has left its user's list is None."""
+    found: dict[tuple[str, str], SearchableDocument | None] = {}
+    if watermark:
+        erased = select(*erased_documents.c["owner", "document_id"])
+        rows = tx.execute(erased.where(erased_documents.c.change > watermark))
+        found = dict.fromkeys(map(tuple, rows))
     available = {**documents.c, "embed": _WANTS_VECTORS}
     columns = [available[name] for name in SearchableDocument._fields[:-4]]
-    query = select(documents.c.facts, *columns).where(documents.c.change > watermark)
-    found = {}
-    for facts, *values in tx.execute(query):
+    query = select(IS_LISTED, documents.c.facts, *columns).where(documents.c.change > watermark)
+    for is_listed, facts, *values in tx.execute(query):
         authors, tags = tuple(facts.get("authors", ())), tuple(facts.get("tags", ()))
         keywords = "\n".join([*tags, *(str(facts[name]) for name in _KEYWORDS if name in facts)])
         values += authors, facts.get("year"), tags, keywords
-        found[values[0]] = SearchableDocument._make(values)
+        document = SearchableDocument._make(values)
+        found[document.owner, document.id] = document if is_listed else None
     return found
 
 
-def count_documents(tx: Transaction) -> int:
-    return tx.scalar(select(func.count()).select_from(documents)) or 0
+def ids_after(tx: Transaction, owner: str, watermark: int) -> list[str]:
+    """The ids of a user's documents that changed, also those that were removed or erased."""
+    # The `+ ""` keeps the planner from walking through all of the user's rows.
+    changed, erased = (
+        select(doc_id).where(doc_id.table.c.change > watermark, doc_id.table.c.owner + "" == owner)
+        for doc_id in (documents.c.id, erased_documents.c.document_id)
+    )
+    return list(tx.scalars(changed.union_all(erased)))
 
 
 def load_fingerprint(tx: Transaction, row_id: int) -> str | None:

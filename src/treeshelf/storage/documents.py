@@ -8,7 +8,6 @@ import msgspec
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
-    Text,
     and_,
     bindparam,
     case,
@@ -26,7 +25,7 @@ from treeshelf.bibliography.names import family_name
 from treeshelf.document.facts import FACT_NAMES, LIST_NAMES, sort_key
 from treeshelf.document.paths import split_suffix
 from treeshelf.document.text import to_storable
-from treeshelf.errors import InvalidRequestError, NotFoundError
+from treeshelf.errors import NotFoundError
 from treeshelf.settings import ImportOptions
 from treeshelf.storage import sessions, settings
 from treeshelf.storage.database import Transaction, as_dicts, batches, json_rows
@@ -62,17 +61,6 @@ IS_BLANK = and_(
 MAX_KEY_CHARS = 400  # PostgreSQL cannot index a much longer key.
 
 _STORED_FILES = (documents.c.content_hash, documents.c.incoming_hash, edition_history.c.stored_hash)
-_SORT_COLUMNS = {
-    "path": documents.c.path_key,
-    "title": documents.c.title_key,
-    "author": documents.c.author_key,
-    "year": documents.c.year,
-    "added": documents.c.created_at,
-    "updated": documents.c.updated_at,
-    "type": documents.c.doc_format,
-    "pages": documents.c.page_count,
-    "size": documents.c.size,
-}
 
 
 class DocumentRow(msgspec.Struct, frozen=True, kw_only=True, gc=False):
@@ -221,40 +209,6 @@ def is_listed(tx: Transaction, owner: str, among: Collection[str] | None) -> Col
     return _is_owned(tx, owner, among) & IS_LISTED
 
 
-def list_ids(tx: Transaction, condition: ColumnElement[bool]) -> list[str]:
-    return list(tx.scalars(select(documents.c.id).where(condition).order_by(documents.c.path_key)))
-
-
-def list_changed(tx: Transaction, owner: str, since: int) -> list[DocumentRow]:
-    """The user's rows that changed after the counter `CHANGES` stood at `since`, trash included."""
-    return list_where(tx, documents.c.owner == owner, documents.c.change > since)
-
-
-def count_where(tx: Transaction, condition: ColumnElement[bool]) -> int:
-    return tx.scalar(select(func.count()).select_from(documents).where(condition)) or 0
-
-
-def list_page(
-    tx: Transaction, condition: ColumnElement[bool], sort: str, limit: int | None, offset: int
-) -> list[DocumentRow]:
-    """A minus sign before `sort` reverses it. Documents without the value come last either way."""
-    if (name := sort.removeprefix("-")) not in _SORT_COLUMNS:
-        raise InvalidRequestError(
-            f"Documents cannot be sorted by {sort!r}. Choose from {', '.join(_SORT_COLUMNS)}, "
-            "with a minus sign for the reverse order."
-        )
-    first, path = (
-        each.collate("C")
-        if tx.dialect.name == "postgresql" and isinstance(each.type, Text)
-        else each
-        for each in (_SORT_COLUMNS[name], documents.c.path_key)
-    )
-    order = (first.asc() if name == sort else first.desc()).nulls_last()
-    query = select(documents.c.id).where(condition)
-    query = query.order_by(order, path, documents.c.created_at, documents.c.id)
-    return list_by_ids(tx, list(tx.scalars(query.limit(limit).offset(offset))))
-
-
 def list_by_ids(
     tx: Transaction, doc_ids: Sequence[str], *conditions: ColumnElement[bool]
 ) -> list[DocumentRow]:
@@ -308,7 +262,9 @@ class DocumentIdentity(NamedTuple):
     is_edited: bool  # It has edits, or highlights that the user made or changed.
 
 
-def list_identities(tx: Transaction, owner: str) -> list[DocumentIdentity]:
+def list_identities(
+    tx: Transaction, owner: str, *conditions: ColumnElement[bool]
+) -> list[DocumentIdentity]:
     """The documents in the trash are included."""
     is_users = annotations.c.origin.is_(None) | (
         annotations.c.updated_at > annotations.c.created_at
@@ -318,16 +274,9 @@ def list_identities(tx: Transaction, owner: str) -> list[DocumentIdentity]:
         exists().where(annotations.c.document_id == documents.c.id, is_users),
     )
     query = select(*documents.c[DocumentIdentity._fields[:-1]], is_edited).where(
-        documents.c.owner == owner
+        documents.c.owner == owner, *conditions
     )
     return list(map(DocumentIdentity._make, tx.execute(query)))
-
-
-def load_paths(tx: Transaction, owner: str) -> dict[str, str]:
-    """Return the library paths of the user's documents outside the trash, by id."""
-    is_untrashed = (documents.c.owner == owner, documents.c.trashed_at.is_(None))
-    rows = tx.execute(select(documents.c.id, documents.c.library_path).where(*is_untrashed))
-    return dict(map(tuple, rows))
 
 
 def list_stored_passwords(tx: Transaction) -> list[tuple[DocumentRow, str]]:
@@ -392,15 +341,16 @@ def load_stats(tx: Transaction, owner: str, *, among: Collection[str] | None = N
     is_untrashed, latest = column.trashed_at.is_(None), func.max(column.updated_at)
     sums = (func.sum(column[name]) for name in SUMMED_COLUMNS)
     totals = select(latest, func.count(), func.count().filter(column.syncing), *sums)
-    updated, *counts = tx.execute(totals.where(counted, IS_LISTED)).one()
+    # Without the grouping, SQLite takes another index, and reads every row.
+    groups = tx.execute(totals.where(counted, IS_LISTED).group_by(column.origin_id)).all()
     total, importing, pages, sections, passages, embedded, edited, conflicts, size = (
-        int(count or 0) for count in counts
+        sum(int(group[n]) for group in groups) for n in range(1, len(totals.selected_columns))
     )
     in_trash = select(latest, func.count()).where(counted, column.trashed_at.is_not(None))
     trash_updated, trashed = tx.execute(in_trash).one()
     with_errors = select(func.count().filter(column.error.is_not(None), IS_LISTED))
     failed = tx.scalar(with_errors.where(counted, HAS_PROBLEM)) or 0
-    last_updated = max(filter(None, (updated, trash_updated)), default=None)
+    last_updated = max(filter(None, (trash_updated, *(group[0] for group in groups))), default=None)
     is_own = exists().where(column.id == table_results.c.document_id, counted, is_untrashed)
     table_pages = select(func.count()).select_from(table_results).where(IS_PENDING, is_own)
     return Stats(

@@ -123,21 +123,21 @@ IS_LISTED = documents.c.trashed_at.is_(None) & ~IS_FAILED_URL
 HAS_PROBLEM = documents.c.error.is_not(None) | (documents.c.conflict_count > literal_column("0"))
 
 
-def _index_documents(name: str, where: ColumnElement[bool], *columns: str) -> None:
-    indexed = documents.c["owner", *columns]
+def _index_documents(name: str, where: ColumnElement[bool], *columns: Any) -> None:
+    indexed = (documents.c[each] if isinstance(each, str) else each for each in ("owner", *columns))
     Index(f"ix_documents_{name}", *indexed, sqlite_where=where, postgresql_where=where)
 
 
 _index_documents("by_path", IS_LISTED, "path_key", "created_at", "id")
-_index_documents("by_age", IS_LISTED, "created_at")
+_index_documents("by_age", IS_LISTED, documents.c.created_at.desc(), "path_key", "id")
 # This holds all that is summed for the stats, so that no row need be read.
 SUMMED_COLUMNS = (
     *(f"{name}_count" for name in ("page", "section", "chunk", "embedded", "edited", "conflict")),
     "size",
 )
 _index_documents("totals", IS_LISTED, "origin_id", "syncing", "updated_at", *SUMMED_COLUMNS)
-_index_documents("with_problems", HAS_PROBLEM, "trashed_at")
-_index_documents("in_trash", documents.c.trashed_at.is_not(None), "updated_at")
+_index_documents("with_problems", HAS_PROBLEM, "path_key")
+_index_documents("in_trash", documents.c.trashed_at.is_not(None), "path_key", "updated_at")
 
 # The log of erased documents, which caches read in order to catch up.
 erased_documents = Table(

@@ -4,6 +4,7 @@ A session stays limited when its documents are removed or erased, until its user
 """
 
 import json
+from collections.abc import Sequence
 
 from sqlalchemy import delete, select
 
@@ -14,9 +15,10 @@ from treeshelf.storage.schema import active_documents, documents
 _column = active_documents.c
 
 
-def activate(tx: Transaction, owner: str, session_id: str, doc_id: str) -> None:
-    row = {"owner": owner, "session_id": session_id, "document_id": doc_id}
-    tx.execute(insert_into(tx, active_documents).values(row).on_conflict_do_nothing())
+def activate(tx: Transaction, owner: str, session_id: str, doc_ids: Sequence[str]) -> None:
+    session = {"owner": owner, "session_id": session_id}
+    if rows := [session | {"document_id": doc_id} for doc_id in doc_ids]:
+        tx.execute(insert_into(tx, active_documents).on_conflict_do_nothing(), rows)
 
 
 def deactivate(tx: Transaction, owner: str, session_id: str, doc_id: str | None) -> None:

@@ -1,7 +1,8 @@
-import { useQuery } from "@tanstack/react-query";
+import { type Query, queryOptions, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
+import { api, unwrap } from "./client";
+import { fetchByIds } from "./documents";
 import {
-  documentsQuery,
   fetchDocument,
   invalidateDocument,
   invalidateLibrary,
@@ -14,8 +15,43 @@ import { type Doc, isImporting } from "./types";
 const BUSY_POLL_MS = 1_000;
 const IDLE_POLL_MS = 5_000;
 
-const version = (doc: Doc) =>
-  [doc.revision, doc.status, doc.source.state, doc.library_path, doc.error].join();
+/** A document also changes while it is embedded, which is no reason to fetch its text again. */
+const stateOf = (doc?: Doc) =>
+  doc ? [doc.revision, doc.status, doc.source.state, doc.library_path, doc.error].join() : "";
+
+const seenStates = new Map<string, string>();
+
+async function refreshDocuments(changedIds: string[]) {
+  const cached = queryClient.getQueryCache().findAll({ queryKey: ["document"] });
+  const cachedIds = new Set(cached.map((query) => query.queryKey[1]));
+  const ids = changedIds.filter((id) => cachedIds.has(id));
+  const current = new Map((await fetchByIds(ids)).map((doc) => [doc.id, doc]));
+  for (const id of ids) {
+    const state = stateOf(current.get(id));
+    if (seenStates.get(id) !== state) invalidateDocument(id);
+    seenStates.set(id, state);
+  }
+}
+
+async function refreshFolders(folders: string[] | null) {
+  const changed = folders && new Set<unknown>(folders);
+  const predicate = ({ queryKey, state }: Query) =>
+    !changed || changed.has(queryKey[1]) || !!state.error;
+  // A page that is on its way may have been read before the change.
+  await queryClient.cancelQueries({ queryKey: ["tree"], predicate });
+  await queryClient.invalidateQueries({ queryKey: ["tree"], predicate });
+}
+
+/** The library's version. Fetching it refreshes the folders and documents that have changed. */
+export const versionQuery = queryOptions({
+  queryKey: ["library", "version"],
+  async queryFn({ client, queryKey }): Promise<number> {
+    const query = { since: client.getQueryData<number>(queryKey) };
+    const changes = await unwrap(api.GET("/api/library/changes", { params: { query } }));
+    await Promise.all([refreshFolders(changes.folders), refreshDocuments(changes.doc_ids)]);
+    return changes.version;
+  },
+});
 
 /** Sources are polled separately, because a folder can fail without any change in the stats. */
 export const useSourcesPolling = () =>
@@ -35,12 +71,8 @@ export const useSourcesPolling = () =>
 export function useLibraryPolling() {
   const status = useQuery({
     ...statusQuery,
-    // A long list is slow to refetch, so each document adds a millisecond to the interval.
-    refetchInterval: ({ state }) => {
-      const stats = state.data?.stats;
-      const isBusy = stats?.importing || state.data?.waits.length;
-      return (isBusy ? BUSY_POLL_MS : IDLE_POLL_MS) + (stats?.documents ?? 0);
-    },
+    refetchInterval: ({ state }) =>
+      state.data?.stats.importing || state.data?.waits.length ? BUSY_POLL_MS : IDLE_POLL_MS,
   });
   const stats = status.data?.stats;
   const previousStats = useRef(stats);
@@ -53,16 +85,6 @@ export function useLibraryPolling() {
     }
     previousStats.current = stats;
   }, [stats]);
-
-  const documents = useQuery({ ...documentsQuery, enabled: !!stats }).data;
-  const previousVersions = useRef(new Map<string, string>());
-  useEffect(() => {
-    const versions = new Map(documents?.map((doc) => [doc.id, version(doc)]));
-    for (const [id, seen] of previousVersions.current) {
-      if (versions.get(id) !== seen) invalidateDocument(id);
-    }
-    previousVersions.current = versions;
-  }, [documents]);
 
   return status;
 }

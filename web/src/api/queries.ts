@@ -1,4 +1,4 @@
-/** The queries that features share. Keys start with "library", or with "document" and its id. */
+/** The queries that features share. Keys start with "library" or "tree", or with "document" and its id. */
 import { QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "./client";
 import type { Doc, TreeNode } from "./types";
@@ -16,39 +16,12 @@ export const settingsQuery = queryOptions({
   queryFn: () => unwrap(api.GET("/api/settings")),
 });
 
-const collator = new Intl.Collator(undefined, { numeric: true });
-let documentsVersion = 0;
+export const CHECKED_PARAMS = { query: { entries: false } };
 
-/** The server takes seconds over a large list, so the library view's page is fetched before it. */
-async function waitForLibraryView() {
-  await new Promise((resolve) => setTimeout(resolve));
-  const shown = ["list", "facets"].flatMap((name) =>
-    queryClient.getQueryCache().findAll({ queryKey: ["library", name], fetchStatus: "fetching" }),
-  );
-  await Promise.allSettled(shown.map((query) => query.promise));
-}
-
-/** Fetches only what has changed in a known list, since a large one takes seconds to fetch. */
-async function fetchDocuments(known: Doc[] | undefined, signal: AbortSignal): Promise<Doc[]> {
-  if (!known) await waitForLibraryView();
-  const since = known ? documentsVersion : 0;
-  const params = { query: { since } };
-  const changes = await unwrap(api.GET("/api/library/changes", { params, signal }));
-  const outdated = new Set(
-    since ? [...changes.removed, ...changes.documents.map(({ id }) => id)] : [],
-  );
-  const kept = (since && known?.filter((doc) => !outdated.has(doc.id))) || [];
-  const documents = [...kept, ...changes.documents];
-  if (since && documents.length !== changes.total) return fetchDocuments(undefined, signal);
-  signal.throwIfAborted();
-  documentsVersion = changes.version;
-  return documents.sort((a, b) => collator.compare(a.library_path, b.library_path));
-}
-
-/** Every document, by library path. */
-export const documentsQuery = queryOptions({
-  queryKey: ["library", "documents"],
-  queryFn: ({ client, queryKey, signal }) => fetchDocuments(client.getQueryData(queryKey), signal),
+/** The checked documents, with their number in each folder. */
+export const checkedQuery = queryOptions({
+  queryKey: ["library", "active"],
+  queryFn: () => unwrap(api.GET("/api/library/active", { params: CHECKED_PARAMS })),
 });
 
 /**
@@ -56,11 +29,8 @@ export const documentsQuery = queryOptions({
  * all the checked documents have been deleted.
  */
 export const checkedSourcesQuery = queryOptions({
-  queryKey: ["library", "active"],
-  queryFn: async () => {
-    const { documents, limited } = await unwrap(api.GET("/api/library/active"));
-    return limited ? documents.map((entry) => entry.id) : null;
-  },
+  ...checkedQuery,
+  select: ({ limited, doc_ids }) => (limited ? doc_ids : null),
 });
 
 /** The folders that the user made by name. They stay while they are empty. */
@@ -119,7 +89,7 @@ export const queryClient = new QueryClient({
   },
 });
 
-/** Refetches the library's documents, stats, sources and trash. */
+/** Refetches the lists on show, the stats, and the parts of the tree that have changed. */
 export const invalidateLibrary = () => queryClient.invalidateQueries({ queryKey: ["library"] });
 
 export const invalidateDocument = (docId: string) =>

@@ -111,6 +111,21 @@ export interface paths {
         };
         get: operations["get_facets"];
     };
+    "/api/library/tree": {
+        parameters: {
+        };
+        get: operations["get_folder_page"];
+    };
+    "/api/documents/{doc_id}/tree-offsets": {
+        parameters: {
+        };
+        get: operations["get_tree_offsets"];
+    };
+    "/api/library/folders": {
+        parameters: {
+        };
+        get: operations["list_folders"];
+    };
     "/api/library/changes": {
         parameters: {
         };
@@ -587,6 +602,10 @@ export interface components {
             count: number;
             documents: components["schemas"]["DocumentEntry"][];
             limited: boolean;
+            doc_ids: string[];
+            folders: {
+                [key: string]: number;
+            };
         };
         Ancestor: {
             id: string;
@@ -820,12 +839,6 @@ export interface components {
                 [key: string]: "file" | "lookup" | "catalogue" | "user";
             };
         };
-        DocumentChanges: {
-            version: number;
-            total: number;
-            documents: components["schemas"]["Document"][];
-            removed: string[];
-        };
         DocumentEntry: {
             id: string;
             title: string;
@@ -1043,6 +1056,12 @@ export interface components {
             locations: components["schemas"]["Location"][];
             has_image: boolean;
         };
+        FolderPage: {
+            version: number;
+            total: number;
+            folders: components["schemas"]["Facet"][];
+            documents: components["schemas"]["Document"][];
+        };
         FolderRequest: {
             path: string;
         };
@@ -1156,6 +1175,11 @@ export interface components {
             next_cursor?: string | null;
             whole_question?: string | null;
             claims?: components["schemas"]["CitedClaim"][];
+        };
+        LibraryChanges: {
+            version: number;
+            doc_ids: string[];
+            folders: string[] | null;
         };
         Location: {
             start?: number;
@@ -2111,6 +2135,7 @@ export interface operations {
         parameters: {
             query?: {
                 session_id?: string;
+                entries?: boolean;
                 user_id?: string | null;
             };
         };
@@ -2145,6 +2170,7 @@ export interface operations {
         parameters: {
             query?: {
                 session_id?: string;
+                entries?: boolean;
                 user_id?: string | null;
             };
         };
@@ -2617,10 +2643,12 @@ export interface operations {
             };
         };
     };
-    list_changes: {
+    get_folder_page: {
         parameters: {
             query?: {
-                since?: number;
+                folder?: string;
+                limit?: number;
+                offset?: number;
                 user_id?: string | null;
             };
         };
@@ -2630,7 +2658,114 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["DocumentChanges"];
+                    "application/json": components["schemas"]["FolderPage"];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    get_tree_offsets: {
+        parameters: {
+            query?: {
+                user_id?: string | null;
+            };
+            path: {
+                doc_id: string;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: number;
+                    };
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_folders: {
+        parameters: {
+            query?: {
+                contains?: string;
+                limit?: number;
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorResponse"];
+                };
+            };
+        };
+    };
+    list_changes: {
+        parameters: {
+            query?: {
+                since?: number | null;
+                user_id?: string | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LibraryChanges"];
                 };
             };
             "4XX": {
@@ -2654,8 +2789,12 @@ export interface operations {
     list_document_ids: {
         parameters: {
             query?: {
-                query?: string | null;
                 user_id?: string | null;
+                query?: string | null;
+                contains?: string | null;
+                folder?: string | null;
+                ids?: string[] | null;
+                problems?: boolean;
             };
         };
         responses: {
@@ -3394,11 +3533,15 @@ export interface operations {
         parameters: {
             query?: {
                 navigation?: boolean;
-                query?: string | null;
-                sort?: string | null;
+                sort?: string;
                 limit?: number | null;
                 offset?: number;
                 user_id?: string | null;
+                query?: string | null;
+                contains?: string | null;
+                folder?: string | null;
+                ids?: string[] | null;
+                problems?: boolean;
             };
         };
         responses: {

@@ -9,8 +9,7 @@ const renderApp = (options: { url?: string; readOnly?: boolean; routes?: Routes 
     ...options,
     routes: {
       "GET /api/library": { documents: [], total: 0 },
-      "GET /api/library/changes": { documents: [] },
-      "GET /api/library/active": { documents: [], limited: false },
+      "GET /api/library/tree": { total: 0, folders: [], documents: [] },
       "GET /api/sources": { folders: [], failed_urls: [] },
       "GET /api/progress": { paused: false, stages: [] },
       "GET /api/library/facets": { authors: [], years: [], tags: [], types: [], folders: [] },
@@ -46,7 +45,7 @@ test("a view that throws leaves the rest of the app working", async () => {
 
 test("the tree's width is changed by key, up to a limit", async () => {
   const { user } = await renderApp();
-  screen.getByRole("separator", { name: "Width of the tree" }).focus();
+  (await screen.findByRole("separator", { name: "Width of the tree" })).focus();
   await user.keyboard("{ArrowLeft>7/}");
   expect(localStorage.getItem("treeshelf.treeWidth")).toBe("220");
 });

@@ -5,7 +5,7 @@ import { type ReactNode, useInsertionEffect, useLayoutEffect } from "react";
 import { MatchingAnnotations, NotesPanel } from "../annotations/AnnotationList";
 import { AnnotationTools } from "../annotations/AnnotationTools";
 import { useSession } from "../api/client";
-import { useLibraryPolling } from "../api/polling";
+import { useLibraryPolling, versionQuery } from "../api/polling";
 import { getCanWrite, statusQuery } from "../api/queries";
 import { AskPanel } from "../ask/AskPanel";
 import { askAbout } from "../ask/chat";
@@ -119,12 +119,20 @@ function Workspace({ userId, error }: { userId: string; error: Error | null }) {
   );
 }
 
-/** Nothing is shown until it is known who the user is, and whether they may edit. */
+/**
+ * Nothing is shown until it is known who the user is, and whether they may edit. Nor is anything
+ * fetched before the library's version, since a change in between would go unnoticed.
+ */
 function Session() {
   const status = useLibraryPolling();
+  const version = useQuery(versionQuery);
   return (
     <QueryResult query={status}>
-      {({ user_id }) => <Workspace userId={user_id} error={status.error} />}
+      {({ user_id }) => (
+        <QueryResult query={version}>
+          {() => <Workspace userId={user_id} error={status.error} />}
+        </QueryResult>
+      )}
     </QueryResult>
   );
 }

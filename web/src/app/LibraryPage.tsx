@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { FolderOpen } from "lucide-react";
-import type { ReactNode } from "react";
 import { AnnotationList } from "../annotations/AnnotationList";
-import { documentsQuery, sourcesQuery, statusQuery } from "../api/queries";
-import type { Doc, Schema } from "../api/types";
+import { listQuery } from "../api/documents";
+import { sourcesQuery, statusQuery } from "../api/queries";
+import type { Schema } from "../api/types";
 import { Duplicates } from "../library/Duplicates";
 import { Export } from "../library/Export";
 import { LibraryStats } from "../library/LibraryStats";
@@ -27,15 +27,9 @@ async function askAboutDocuments(ids: string[]) {
   navigate({ panel: "ask", about: undefined, chat: undefined });
 }
 
-/** Only the tabs that list every document wait for them. The first is paged by the server. */
-const WithDocuments = ({ children }: { children: (documents: Doc[]) => ReactNode }) => (
-  <QueryResult query={useQuery(documentsQuery)}>{children}</QueryResult>
-);
-
 function LibraryTabs({ status }: { status: Schema<"Status"> }) {
   const { view: requested } = useUrlState();
-  const documents = useQuery(documentsQuery).data ?? [];
-  const withProblems = documents.filter((doc) => doc.error || doc.conflict_count);
+  const problems = useQuery(listQuery({ problems: true, limit: 0 })).data?.total ?? 0;
   const urls = useQuery(sourcesQuery).data?.failed_urls ?? [];
   const withCount = (title: string, n: number) => (n ? `${title} (${n.toLocaleString()})` : title);
   const isEmpty = !status.stats.documents;
@@ -49,7 +43,7 @@ function LibraryTabs({ status }: { status: Schema<"Status"> }) {
       "documents",
       "Documents",
       <div key="" className="space-y-5">
-        <ContinueReading documents={documents} />
+        <ContinueReading />
         {isEmpty ? emptyView : <LibraryView menu={documentMenu} onAsk={askAboutDocuments} />}
       </div>,
     ],
@@ -58,17 +52,15 @@ function LibraryTabs({ status }: { status: Schema<"Status"> }) {
       "Sources",
       <div key="" className="space-y-5">
         {!isEmpty && <LibraryStats stats={status.stats} />}
-        <WithDocuments>{(all) => <Sources documents={all} menu={documentMenu} />}</WithDocuments>
+        <Sources menu={documentMenu} />
         {isEmpty && emptyView}
       </div>,
     ],
     ["highlights", "Highlights", !status.read_only && <AnnotationList key="" />],
     [
       "problems",
-      withCount("Problems", withProblems.length + urls.length),
-      <WithDocuments key="">
-        {() => <Problems documents={withProblems} urls={urls} menu={documentMenu} />}
-      </WithDocuments>,
+      withCount("Problems", problems + urls.length),
+      <Problems key="" urls={urls} menu={documentMenu} />,
     ],
     ["duplicates", "Duplicates", <Duplicates key="" />],
     ["retrievals", "Retrievals", !status.read_only && <Retrievals key="" />],

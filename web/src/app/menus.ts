@@ -33,7 +33,7 @@ function download(href: string) {
   Object.assign(document.createElement("a"), { href, download: "" }).click();
 }
 
-const folderMenu = (path: string, documents: Doc[]): MenuItems => [
+const folderMenu = (path: string, fetchIds: () => Promise<string[]>): MenuItems => [
   [
     {
       label: "Search this folder",
@@ -45,11 +45,11 @@ const folderMenu = (path: string, documents: Doc[]): MenuItems => [
       label: "Evidence table of this folder",
       icon: Table2,
       allowReadOnly: true,
-      run: () => openEvidenceTable(documents.map((doc) => doc.id)),
+      run: async () => openEvidenceTable(await fetchIds()),
     },
     { label: "Rename or move…", icon: FolderInput, run: () => openMoveFolder(path) },
   ],
-  [{ label: "Delete", icon: Trash, run: () => trashFolder(path, documents) }],
+  [{ label: "Delete", icon: Trash, run: async () => trashFolder(path, await fetchIds()) }],
 ];
 
 export function documentMenu(doc: Doc): MenuItems {

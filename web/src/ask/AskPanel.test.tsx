@@ -22,7 +22,6 @@ const renderPanel = (url: string, routes: Routes = {}) =>
   renderInApp(<AskPanel />, {
     url,
     routes: {
-      "GET /api/library/active": { documents: [], limited: false },
       "GET /api/conversations": [],
       "GET /api/conversations/c1": { turns: [{ question: "Of what?", result: RESULT }] },
       [CHAT]: () => eventStream({ type: "answer", conversation_id: "c1" }),
@@ -102,7 +101,7 @@ test("a weak answer says that it is unsure", async () => {
 test("the open document can be asked alone", async () => {
   const documents = [{ id: "d1", title: "Canals" }];
   const { user, callsTo } = await renderPanel("/?doc=d1", {
-    "GET /api/library/changes": { documents },
+    "GET /api/library": { documents },
   });
   const option = await screen.findByRole("option", { name: "This document: Canals" });
   await user.selectOptions(screen.getByLabelText("Ask about"), option);

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowUp, Square, X } from "lucide-react";
 import type { SyntheticEvent } from "react";
-import { checkedSourcesQuery, documentsQuery } from "../api/queries";
+import { useDocuments } from "../api/documents";
+import { checkedSourcesQuery } from "../api/queries";
 import { IconButton } from "../ui/Button";
 import { changeDraft, discardDraft, getDraft, useDraft } from "../ui/drafts";
 import { pluralize } from "../ui/format";
@@ -21,8 +22,8 @@ addEventListener("pagehide", () => {
 function SourceSelect() {
   const { doc, about = "" } = useUrlState();
   const checked = useQuery(checkedSourcesQuery).data;
-  const documents = useQuery({ ...documentsQuery, enabled: !!(doc || about) }).data;
-  const titleOf = (id: string) => documents?.find((each) => each.id === id)?.title;
+  const find = useDocuments([doc, about]);
+  const titleOf = (id: string) => (find ? find(id)?.title : "…");
   function choose(docId: string) {
     useQuotedSelection.setState("");
     navigate({ about: docId }, { replace: true });

@@ -1,6 +1,5 @@
 import { screen } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
-import { makeDoc } from "../testing/fixtures";
 import { button, renderInApp, textsOf } from "../testing/render";
 import { EvidencePage } from "./EvidencePage";
 
@@ -11,8 +10,7 @@ const CELL = { doc_id: "d1", status: "not_found", answer: "", closest: CLOSEST }
 test("cells show as they arrive, and Stop ends the request and keeps them", async () => {
   const { user } = await renderInApp(<EvidencePage />, {
     routes: {
-      "GET /api/library/changes": { documents: [makeDoc()] },
-      "GET /api/library/active": { documents: [], limited: false },
+      "GET /api/library/ids": ["d1"],
     },
   });
   await user.type(await screen.findByLabelText(/^Questions/), "Who?{Enter}When?");

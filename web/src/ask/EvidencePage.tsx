@@ -1,12 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, Square } from "lucide-react";
 import { type SyntheticEvent, useState } from "react";
-import { checkedSourcesQuery, documentsQuery } from "../api/queries";
-import type { Doc } from "../api/types";
+import { fetchIds, idsQuery, useDocumentPages } from "../api/documents";
+import { checkedSourcesQuery } from "../api/queries";
 import { Button } from "../ui/Button";
 import { changeDraft, useDraft } from "../ui/drafts";
+import { FilterInput } from "../ui/FilterInput";
 import { TextArea } from "../ui/form";
 import { pluralize } from "../ui/format";
+import { useSettled } from "../ui/hooks";
 import { PagedList } from "../ui/lists";
 import { ErrorNotice, Meter, QueryResult } from "../ui/status";
 import { withErrorToast } from "../ui/toasts";
@@ -14,15 +16,16 @@ import { EvidenceGrid } from "./EvidenceGrid";
 import { buildTable, countCells, downloadCsv, type Table, useEvidence } from "./evidence";
 
 const DRAFT_KEY = "evidence";
+const DEBOUNCE_MS = 200;
 
-function DocumentPicker({ documents, chosen }: { documents: Doc[]; chosen: Set<string> }) {
+function DocumentPicker({ chosen }: { chosen: Set<string> }) {
   const [filter, setFilter] = useState("");
-  const shown = documents.filter((doc) =>
-    `${doc.title}\n${doc.library_path}`.toLowerCase().includes(filter.trim().toLowerCase()),
-  );
-  function choose(docs: Doc[], isChosen: boolean) {
-    const next = new Set(chosen);
-    for (const { id } of docs) next[isChosen ? "add" : "delete"](id);
+  const { query, onMore } = useDocumentPages({ contains: useSettled(filter.trim(), DEBOUNCE_MS) });
+  const chooseShown = (isChosen: boolean) =>
+    withErrorToast(async () => choose(await fetchIds({ contains: filter.trim() }), isChosen));
+  function choose(ids: string[], isChosen: boolean) {
+    const next = new Set(useEvidence.getState().chosen ?? chosen);
+    for (const id of ids) next[isChosen ? "add" : "delete"](id);
     useEvidence.setState({ chosen: [...next] });
   }
   return (
@@ -30,25 +33,26 @@ function DocumentPicker({ documents, chosen }: { documents: Doc[]; chosen: Set<s
       <legend className="font-medium">Documents</legend>
       <div className="card border-outline/70">
         <div className="flex items-center border-b pr-1">
-          <input
-            aria-label="Filter the documents"
-            placeholder="Filter"
+          <FilterInput
+            label="Filter the documents"
             value={filter}
-            onChange={(event) => setFilter(event.target.value)}
-            onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
-            className="field border-none"
+            onChange={setFilter}
+            className="border-none"
           />
-          <Button variant="quiet" onClick={() => choose(shown, true)}>
+          <Button variant="quiet" onClick={() => chooseShown(true)}>
             All
           </Button>
-          <Button variant="quiet" onClick={() => choose(shown, false)}>
+          <Button variant="quiet" onClick={() => chooseShown(false)}>
             None
           </Button>
         </div>
         <div className="h-29 overflow-y-auto px-2.5">
+          <ErrorNotice error={query.error} />
           <PagedList
             label="Documents"
-            items={shown}
+            items={query.data?.items ?? []}
+            total={query.data?.total}
+            onMore={onMore}
             row={(doc) => (
               <li key={doc.id} className="border-none">
                 <label title={doc.library_path} className="flex items-center gap-2.5 py-1">
@@ -56,7 +60,7 @@ function DocumentPicker({ documents, chosen }: { documents: Doc[]; chosen: Set<s
                     type="checkbox"
                     className="size-4 shrink-0"
                     checked={chosen.has(doc.id)}
-                    onChange={(event) => choose([doc], event.target.checked)}
+                    onChange={(event) => choose([doc.id], event.target.checked)}
                   />
                   <bdi className="truncate">{doc.title}</bdi>
                 </label>
@@ -69,12 +73,12 @@ function DocumentPicker({ documents, chosen }: { documents: Doc[]; chosen: Set<s
   );
 }
 
-function EvidenceForm({ documents }: { documents: Doc[] }) {
+function EvidenceForm({ allIds }: { allIds: string[] }) {
   const typed = useDraft(DRAFT_KEY)?.questions?.text ?? "";
   const checked = useQuery(checkedSourcesQuery).data;
   const { chosen, stop } = useEvidence();
-  const wanted = new Set(chosen ?? checked ?? documents.map((doc) => doc.id));
-  const docIds = documents.map((doc) => doc.id).filter((id) => wanted.has(id));
+  const wanted = new Set(chosen ?? checked ?? allIds);
+  const docIds = allIds.filter((id) => wanted.has(id));
   const questions = [...new Set(typed.split("\n").map((line) => line.trim()))].filter(Boolean);
   function onSubmit(event: SyntheticEvent) {
     event.preventDefault();
@@ -89,7 +93,7 @@ function EvidenceForm({ documents }: { documents: Doc[] }) {
         value={typed}
         onChange={(event) => changeDraft(DRAFT_KEY, "questions", event.target.value)}
       />
-      <DocumentPicker documents={documents} chosen={wanted} />
+      <DocumentPicker chosen={wanted} />
       <div className="col-span-full flex flex-wrap items-center gap-3">
         <Button
           variant="primary"
@@ -132,7 +136,7 @@ function Progress({ table, stop }: { table: Table; stop?: () => void }) {
 }
 
 export function EvidencePage() {
-  const documents = useQuery(documentsQuery);
+  const allIds = useQuery(idsQuery({}));
   const { table, error, stop } = useEvidence();
   return (
     <div className="relative space-y-4 overflow-y-auto px-5 py-6 [scrollbar-gutter:stable] lg:px-8">
@@ -140,7 +144,7 @@ export function EvidencePage() {
         <h1 className="font-serif text-2xl font-semibold">Evidence table</h1>
         <p className="text-muted">Each question is answered from each document alone.</p>
       </div>
-      <QueryResult query={documents}>{(all) => <EvidenceForm documents={all} />}</QueryResult>
+      <QueryResult query={allIds}>{(ids) => <EvidenceForm allIds={ids} />}</QueryResult>
       <ErrorNotice error={error ?? null} />
       {table && <Progress table={table} stop={stop} />}
       {table && <EvidenceGrid table={table} isBuilding={!!stop} />}

@@ -1,8 +1,8 @@
 /** Lists every unsaved edit, so that a draft can be found even if its passage is gone. */
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { CircleCheck, PencilLine } from "lucide-react";
-import { documentsQuery } from "../api/queries";
+import { useDocuments } from "../api/documents";
 import { type Doc, idOf, isPassage } from "../api/types";
 import { Button } from "../ui/Button";
 import { closeDialog, Dialog, openDialog } from "../ui/dialog";
@@ -10,7 +10,7 @@ import { type Draft, useDrafts } from "../ui/drafts";
 import { confirmDiscard } from "../ui/form";
 import { pluralize } from "../ui/format";
 import { navigate, toDocument } from "../ui/navigation";
-import { EmptyState, ErrorNotice } from "../ui/status";
+import { EmptyState, ErrorNotice, Loading } from "../ui/status";
 import { DRAFT_KINDS, openEditor, parseDraftKey } from "./draftKeys";
 import {
   openAddNote,
@@ -78,17 +78,16 @@ function DraftRow({ listed, doc }: { listed: ListedDraft; doc?: Doc }) {
 }
 
 function DraftsDialog() {
-  const [all, documents] = [useListedDrafts(), useQuery(documentsQuery).data];
+  const all = useListedDrafts();
+  const find = useDocuments(all.map((listed) => listed.docId));
   return (
     <Dialog title="Unsaved drafts" wide>
-      {all.length ? (
+      {!find ? (
+        <Loading />
+      ) : all.length ? (
         <ul className="divide-y px-5 pb-2">
           {all.map((listed) => (
-            <DraftRow
-              key={listed.key}
-              listed={listed}
-              doc={documents?.find((doc) => doc.id === listed.docId)}
-            />
+            <DraftRow key={listed.key} listed={listed} doc={find?.(listed.docId)} />
           ))}
         </ul>
       ) : (

@@ -4,13 +4,12 @@ import { api, hasCode, unwrap } from "../api/client";
 import {
   documentParams,
   documentQuery,
-  documentsQuery,
   invalidateDocument,
   invalidateLibrary,
   nodeParams,
   queryClient,
 } from "../api/queries";
-import type { Schema } from "../api/types";
+import type { Doc, Schema } from "../api/types";
 import { toast } from "../ui/toasts";
 
 type Send = (revision?: number) => Promise<{ data?: Schema<"Change"> }>;
@@ -19,24 +18,27 @@ type Fields = Partial<Omit<Schema<"NodeEdit">, "revision">>;
 const STALE_MESSAGE =
   "This document was changed elsewhere and has been reloaded. Check it and try again.";
 
-function cachedRevision(docId: string) {
-  const listed = queryClient.getQueryData(documentsQuery.queryKey)?.find((doc) => doc.id === docId);
-  const opened = queryClient.getQueryData(documentQuery(docId).queryKey);
-  const known = [listed, opened].flatMap((doc) => (doc ? [doc.revision] : []));
-  return known.length ? Math.max(...known) : undefined;
-}
+/** This holds the revision after the last edit here, since the other queries may lag behind. */
+const revisionKey = (docId: string) => ["revision", docId];
 
-function cacheRevision(docId: string, revision: number) {
-  queryClient.setQueryData(documentsQuery.queryKey, (documents) =>
-    documents?.map((doc) => (doc.id === docId ? { ...doc, revision } : doc)),
-  );
+/** The latest revision that the reader, the tree or a list has shown. */
+function cachedRevision(docId: string) {
+  const listed = queryClient
+    .getQueriesData<{ documents?: Doc[] } | null>({})
+    .flatMap(([, data]) => (Array.isArray(data?.documents) ? data.documents : []));
+  const shown = [...listed, queryClient.getQueryData(documentQuery(docId).queryKey)];
+  const known = [
+    queryClient.getQueryData<number>(revisionKey(docId)),
+    ...shown.filter((doc) => doc?.id === docId).map((doc) => doc?.revision),
+  ].filter((revision) => revision !== undefined);
+  return known.length ? Math.max(...known) : undefined;
 }
 
 export function editsOf(docId: string, knownRevision?: number) {
   async function commit(send: Send, message?: string) {
     try {
       const change = await unwrap(send(knownRevision ?? cachedRevision(docId)));
-      cacheRevision(docId, change.revision);
+      queryClient.setQueryData(revisionKey(docId), change.revision);
       const undo = () =>
         commit(
           () => api.POST("/api/documents/{doc_id}/undo", documentRequest(change.revision)),

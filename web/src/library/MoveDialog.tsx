@@ -1,14 +1,18 @@
 /** The dialog that moves or renames a document or a folder. */
 
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Folder, LibraryBig } from "lucide-react";
+import { useState } from "react";
+import { api, unwrap } from "../api/client";
 import { ancestorFolders, folderOf, joinPath, nameOf } from "../api/paths";
-import { documentsQuery, madeFoldersQuery } from "../api/queries";
 import type { Doc } from "../api/types";
+import { FilterInput } from "../ui/FilterInput";
 import { Input, openForm } from "../ui/form";
 import { pluralize } from "../ui/format";
+import { ErrorNotice } from "../ui/status";
 import { moveDocument, moveDocuments, moveFolder } from "./documents";
 
+const MAX_FOLDERS = 200;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 /** Sorts paths so that each folder comes right before its subfolders. */
@@ -26,16 +30,32 @@ const scrollToChecked = (list: HTMLElement | null) =>
 
 /** `moved` is the path that is being moved, if there is one. A folder cannot go into itself. */
 function FolderPicker({ moved = "" }: { moved?: string }) {
-  const documents = useQuery(documentsQuery).data ?? [];
-  const made = useQuery(madeFoldersQuery).data ?? [];
-  const paths = [...documents.map((doc) => doc.library_path), ...made.map((path) => `${path}/`)];
-  const folders = [...new Set(paths.flatMap(ancestorFolders))]
+  const [contains, setContains] = useState("");
+  const [chosen, setChosen] = useState(folderOf(moved));
+  const query = { contains: contains.trim(), limit: MAX_FOLDERS };
+  const { data: found, error } = useQuery({
+    queryKey: ["library", "folder-paths", query],
+    queryFn: ({ signal }) => unwrap(api.GET("/api/library/folders", { params: { query }, signal })),
+    placeholderData: keepPreviousData,
+  });
+  const isCut = found?.length === MAX_FOLDERS;
+  // The chosen folder is always listed, and each folder comes with those above it.
+  const listed = [chosen, ...(found ?? [])].filter(Boolean);
+  const folders = [...new Set(listed.flatMap((path) => ancestorFolders(`${path}/`)))]
     .filter((path) => !`${path}/`.startsWith(`${moved}/`))
     .sort(byPath);
   return (
     <fieldset className="min-w-0">
       <legend className="mb-1 font-medium">Folder</legend>
-      <div ref={scrollToChecked} className="card max-h-60 overflow-y-auto border-outline/70 p-1">
+      {(isCut || contains) && (
+        <div className="mb-1">
+          <FilterInput label="Filter the folders" value={contains} onChange={setContains} />
+        </div>
+      )}
+      <div
+        ref={found && scrollToChecked}
+        className="card max-h-60 overflow-y-auto border-outline/70 p-1"
+      >
         {["", ...folders].map((path) => (
           <label
             key={path}
@@ -47,7 +67,8 @@ function FolderPicker({ moved = "" }: { moved?: string }) {
               name="folder"
               value={path}
               aria-label={path || "Library"}
-              defaultChecked={path === folderOf(moved)}
+              checked={path === chosen}
+              onChange={() => setChosen(path)}
               className="absolute inset-0 size-full cursor-pointer opacity-0"
             />
             {path ? <Folder aria-hidden /> : <LibraryBig aria-hidden />}
@@ -55,6 +76,10 @@ function FolderPicker({ moved = "" }: { moved?: string }) {
           </label>
         ))}
       </div>
+      {isCut && (
+        <p className="caption mt-1">The first {MAX_FOLDERS} are shown. Filter for others.</p>
+      )}
+      <ErrorNotice error={error} />
     </fieldset>
   );
 }

@@ -1,7 +1,7 @@
 import { act, screen, waitFor } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
 import { makeDoc, makePassage, makeSection } from "../testing/fixtures";
-import { button, renderInApp } from "../testing/render";
+import { type ApiCall, button, renderInApp } from "../testing/render";
 import { getUrlState } from "../ui/navigation";
 import { Sidebar } from "./Sidebar";
 import { showInTree } from "./tree/store";
@@ -26,9 +26,17 @@ async function renderSidebar(readOnly = false) {
   const app = await renderInApp(<Sidebar actions={actions} />, {
     readOnly,
     routes: {
-      "GET /api/library/changes": { documents: DOCUMENTS },
-      "GET /api/library/active": { documents: [], limited: false },
-      "PUT /api/library/active": {},
+      "GET /api/library/tree": ({ query }: ApiCall) =>
+        query.folder
+          ? { total: 2, folders: [], documents: DOCUMENTS }
+          : { total: 1, folders: [{ value: "Books", count: 2 }], documents: [] },
+      "GET /api/library": { documents: DOCUMENTS.slice(1), total: 1 },
+      "GET /api/library/ids": ["d1", "d2"],
+      "GET /api/documents/d1/tree-offsets": { "": 0, Books: 0 },
+      "PUT /api/library/active"({ body }: ApiCall) {
+        const { doc_ids } = body as { doc_ids: string[] };
+        return { doc_ids, folders: { Books: doc_ids.length }, limited: true };
+      },
       "GET /api/documents/d1/outline": [makeSection(), makeSection({ id: "s2", title: "Tolls" })],
       "GET /api/nodes/d1/contents": [],
       "GET /api/nodes/s1/contents": [makePassage()],
@@ -56,7 +64,9 @@ test("a folder's check box follows its documents, and checks all of them", async
   const { user, callsTo } = await renderSidebar();
   await user.click(screen.getByLabelText("Search Rivers"));
   await screen.findByText("Searching only 1 checked source");
-  expect((await row("Books")).getAttribute("aria-checked")).toBe("mixed");
+  await waitFor(async () =>
+    expect((await row("Books")).getAttribute("aria-checked")).toBe("mixed"),
+  );
   await user.click(screen.getByLabelText("Search Books"));
   await screen.findByText("Searching only 2 checked sources");
   expect(callsTo("PUT /api/library/active").at(-1)?.body).toEqual({ doc_ids: ["d2", "d1"] });

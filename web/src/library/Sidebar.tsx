@@ -1,12 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronsDownUp, FolderOpen, ListFilter, X } from "lucide-react";
+import { ChevronsDownUp, FolderOpen, X } from "lucide-react";
 import { useMemo } from "react";
-import { checkedSourcesQuery, documentsQuery } from "../api/queries";
+import { checkedQuery } from "../api/queries";
 import { Button, IconButton } from "../ui/Button";
+import { FilterInput } from "../ui/FilterInput";
 import { pluralize } from "../ui/format";
 import { EmptyState, QueryResult } from "../ui/status";
 import { withErrorToast } from "../ui/toasts";
 import { setCheckedSources, type TreeActions } from "./tree/commands";
+import { folderPageQuery } from "./tree/pages";
 import { setFilter, useTree } from "./tree/store";
 import { Tree } from "./tree/Tree";
 
@@ -14,17 +16,12 @@ function Filter() {
   const text = useTree((state) => state.filter);
   return (
     <div className="flex h-11 shrink-0 items-center px-1.5">
-      <div className="relative flex flex-1 items-center">
-        <ListFilter aria-hidden className="pointer-events-none absolute left-2 text-muted" />
-        <input
-          aria-label="Filter the tree"
-          placeholder="Filter"
-          value={text}
-          onChange={(event) => setFilter(event.target.value)}
-          onKeyDown={(event) => event.key === "Escape" && setFilter("")}
-          className="field border-transparent bg-transparent pl-8 hover:bg-fg/5 focus:bg-surface"
-        />
-      </div>
+      <FilterInput
+        label="Filter the tree"
+        value={text}
+        onChange={setFilter}
+        className="border-transparent bg-transparent hover:bg-fg/5 focus:bg-surface"
+      />
       {text ? (
         <IconButton label="Clear the filter" icon={X} onClick={() => setFilter("")} />
       ) : (
@@ -39,17 +36,23 @@ function Filter() {
 }
 
 export function Sidebar({ actions }: { actions: TreeActions }) {
-  const documents = useQuery(documentsQuery);
-  const checkedList = useQuery(checkedSourcesQuery).data;
-  const checkedIds = useMemo(() => new Set(checkedList), [checkedList]);
+  const top = useQuery(folderPageQuery("", 0));
+  const active = useQuery(checkedQuery).data;
+  const checked = useMemo(
+    () => ({
+      ids: new Set(active?.doc_ids),
+      folders: new Map(Object.entries(active?.folders ?? {})),
+    }),
+    [active],
+  );
 
   return (
     <nav aria-label="Documents" className="flex h-full flex-col bg-panel">
       <Filter />
-      <QueryResult query={documents}>
-        {(all) =>
-          all.length ? (
-            <Tree documents={all} checkedIds={checkedIds} actions={actions} />
+      <QueryResult query={top}>
+        {({ total }) =>
+          total ? (
+            <Tree checked={checked} actions={actions} />
           ) : (
             <EmptyState icon={FolderOpen} title="No documents yet">
               What you add appears here as a tree.
@@ -57,11 +60,11 @@ export function Sidebar({ actions }: { actions: TreeActions }) {
           )
         }
       </QueryResult>
-      {checkedList && (
+      {active?.limited && (
         <div className="flex h-11 shrink-0 items-center justify-between border-t pr-1.5 pl-4">
           <p className="caption">
-            {checkedIds.size
-              ? `Searching only ${pluralize(checkedIds.size, "checked source")}`
+            {checked.ids.size
+              ? `Searching only ${pluralize(checked.ids.size, "checked source")}`
               : "No checked source is left"}
           </p>
           <Button variant="quiet" onClick={() => withErrorToast(() => setCheckedSources([]))}>

@@ -34,8 +34,8 @@ export const trashDocuments = (documents: Doc[]) =>
   );
 
 /** Puts its documents in the trash, and removes the empty folders that the user made in it. */
-export async function trashFolder(path: string, documents: Doc[]) {
-  if (documents.length) await trashDocuments(documents);
+export async function trashFolder(path: string, ids: string[]) {
+  if (ids.length) await removeDocuments(ids);
   const made = await queryClient.ensureQueryData(madeFoldersQuery);
   if (!made.some((each) => `${each}/`.startsWith(`${path}/`))) return;
   await api.DELETE("/api/folders", { params: { query: { path } } });

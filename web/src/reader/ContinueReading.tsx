@@ -1,17 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
+import { useDocuments } from "../api/documents";
 import { readingPlacesQuery } from "../api/readingPlace";
-import type { Doc } from "../api/types";
 import { capitalize, pageNoun, percent } from "../ui/format";
 import { Link, toDocument } from "../ui/navigation";
 import { Meter } from "../ui/status";
 
 const MAX_SHOWN = 3;
+const MAX_CANDIDATES = 10; // Some may have no pages to show.
 
 /** Lists the documents that the user read last. Each opens where it was left. */
-export function ContinueReading({ documents }: { documents: Doc[] }) {
-  const byId = new Map(documents.map((doc) => [doc.id, doc]));
-  const recent = (useQuery(readingPlacesQuery).data ?? []).flatMap((place) => {
-    const doc = byId.get(place.doc_id);
+export function ContinueReading() {
+  const places = (useQuery(readingPlacesQuery).data ?? []).slice(0, MAX_CANDIDATES);
+  const find = useDocuments(places.map((place) => place.doc_id));
+  const recent = places.flatMap((place) => {
+    const doc = find?.(place.doc_id);
     return doc?.page_count ? { doc, place } : [];
   });
   if (!recent.length) return null;

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
+import { useDocuments } from "../api/documents";
 import { sectionPath } from "../api/outline";
 import { ancestorFolders } from "../api/paths";
-import { checkedSourcesQuery, documentsQuery, outlineQuery } from "../api/queries";
+import { checkedSourcesQuery, outlineQuery } from "../api/queries";
 import { pluralize } from "../ui/format";
 import { navigate, useReadingPosition, useUrlState } from "../ui/navigation";
 import { scopeOf, scopeParameters } from "./scope";
@@ -9,21 +10,21 @@ import { scopeOf, scopeParameters } from "./scope";
 /** Offers the library, the checked sources, and the open folder, document and section as scopes. */
 export function ScopeSelect() {
   const { doc: docId = "", scope = "" } = useUrlState();
-  const documents = useQuery(documentsQuery).data ?? [];
   const checked = useQuery(checkedSourcesQuery).data;
   const outline = useQuery({ ...outlineQuery(docId), enabled: !!docId }).data ?? [];
   const sectionId = useReadingPosition().position?.sectionId;
   const chosen = scopeParameters(scope);
+  const find = useDocuments([docId, chosen.doc_id?.[0]]);
 
   const options = new Map([
     ["", checked ? pluralize(checked.length, "checked source") : "Whole library"],
   ]);
   if (checked || scope === "all") options.set("all", "Whole library");
-  const open = documents.find((doc) => doc.id === docId);
+  const open = find?.(docId);
   for (const path of [...ancestorFolders(open?.library_path ?? ""), chosen.folder]) {
     if (path) options.set(scopeOf("folder", path), `Folder: ${path}`);
   }
-  for (const doc of [open, documents.find((each) => each.id === chosen.doc_id?.[0])]) {
+  for (const doc of [open, find?.(chosen.doc_id?.[0])]) {
     if (doc) options.set(scopeOf("doc", doc.id), `Document: ${doc.title}`);
   }
   for (const section of [

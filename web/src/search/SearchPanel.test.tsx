@@ -19,8 +19,8 @@ async function renderSearch(url: string, routes: Routes = {}) {
     {
       url,
       routes: {
-        "GET /api/library/changes": { documents: [makeDoc({ library_path: "Books/canals.md" })] },
-        "GET /api/library/active": { documents: [], limited: false },
+        "GET /api/library/ids": ["d1"],
+        "GET /api/library": { documents: [makeDoc({ library_path: "Books/canals.md" })] },
         "GET /api/documents/d1/outline": [],
         [SEARCH]: { results: [hit] },
         ...routes,

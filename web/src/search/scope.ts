@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { checkedSourcesQuery, documentsQuery } from "../api/queries";
+import { idsQuery } from "../api/documents";
+import { checkedSourcesQuery } from "../api/queries";
 import { navigate } from "../ui/navigation";
 
 export const SEARCH_BOX_ID = "search-box";
@@ -21,9 +22,8 @@ export function scopeParameters(scope = "") {
 export function useIsInScope(scope?: string) {
   const { doc_id, folder, section_id, session_id } = scopeParameters(scope);
   const checked = useQuery(checkedSourcesQuery).data;
-  const documents = useQuery({ ...documentsQuery, enabled: !!folder }).data;
-  const inFolder = documents?.filter((doc) => doc.library_path.startsWith(`${folder}/`));
-  const ids = folder ? (inFolder ?? []).map((doc) => doc.id) : session_id ? checked : doc_id;
+  const inFolder = useQuery({ ...idsQuery({ folder }), enabled: !!folder }).data;
+  const ids = folder ? (inFolder ?? []) : session_id ? checked : doc_id;
   return (docId: string) => !section_id && (ids?.includes(docId) ?? true);
 }
 

@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CircleCheck, FilePen, Folder, Globe, RefreshCw, Unlink } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useState } from "react";
 import { api, unwrap } from "../api/client";
+import { useDocumentPages } from "../api/documents";
 import { useSourcesPolling } from "../api/polling";
 import { documentParams, invalidateLibrary, useCanWrite } from "../api/queries";
 import { type Doc, isImporting, type Schema } from "../api/types";
@@ -18,7 +19,7 @@ import { RecoveryButton } from "./RecoveryButton";
 import { refreshSource } from "./reimport";
 
 type SourceFolder = Schema<"SourceFolder">;
-type Props = { documents: Doc[]; menu: (doc: Doc) => MenuItems };
+type Props = { menu: (doc: Doc) => MenuItems };
 
 const syncAll = async () =>
   announceJob(await unwrap(api.POST("/api/sources/sync")), "Checking every source for changes");
@@ -115,13 +116,10 @@ function FolderRow({ folder }: { folder: SourceFolder }) {
   );
 }
 
-export function Sources({ documents, menu }: Props) {
+export function Sources({ menu }: Props) {
   const sources = useSourcesPolling();
   const folders = sources.data?.folders ?? [];
-  const latest = useMemo(
-    () => documents.toSorted((a, b) => b.created_at - a.created_at),
-    [documents],
-  );
+  const { query, onMore } = useDocumentPages({ sort: "-added" });
   const canWrite = useCanWrite();
   return (
     <div className="space-y-6">
@@ -137,7 +135,7 @@ export function Sources({ documents, menu }: Props) {
           />
         </section>
       )}
-      <section hidden={!documents.length}>
+      <section hidden={query.data?.total === 0}>
         <div className="flex h-8 items-center justify-between">
           <h2 className="font-semibold">Documents</h2>
           {canWrite && (
@@ -146,18 +144,23 @@ export function Sources({ documents, menu }: Props) {
             </Button>
           )}
         </div>
-        <PagedList
-          label="Documents"
-          items={latest}
-          row={(doc) => <DocumentRow key={doc.id} doc={doc} menu={menu} />}
-        />
+        <QueryResult query={query}>
+          {(list) => (
+            <PagedList
+              label="Documents"
+              {...{ ...list, onMore }}
+              row={(doc) => <DocumentRow key={doc.id} doc={doc} menu={menu} />}
+            />
+          )}
+        </QueryResult>
       </section>
     </div>
   );
 }
 
-export function Problems({ documents, urls, menu }: Props & { urls: Doc[] }) {
-  if (!documents.length && !urls.length) {
+export function Problems({ urls, menu }: Props & { urls: Doc[] }) {
+  const { query, onMore } = useDocumentPages({ problems: true });
+  if (query.data?.total === 0 && !urls.length) {
     return (
       <EmptyState icon={CircleCheck} title="No problems">
         Files that fail, and edits that conflict with a new edition, are listed here.
@@ -166,11 +169,15 @@ export function Problems({ documents, urls, menu }: Props & { urls: Doc[] }) {
   }
   return (
     <div className="space-y-6">
-      <PagedList
-        label="Problems"
-        items={documents}
-        row={(doc) => <DocumentRow key={doc.id} doc={doc} menu={menu} />}
-      />
+      <QueryResult query={query}>
+        {(list) => (
+          <PagedList
+            label="Problems"
+            {...{ ...list, onMore }}
+            row={(doc) => <DocumentRow key={doc.id} doc={doc} menu={menu} />}
+          />
+        )}
+      </QueryResult>
       <FailedUrls urls={urls} />
     </div>
   );

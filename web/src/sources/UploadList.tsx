@@ -1,7 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { Check, CircleAlert, Clock } from "lucide-react";
 import { useMemo } from "react";
-import { documentsQuery } from "../api/queries";
+import { fetchByIds } from "../api/documents";
 import { type Doc, isImporting } from "../api/types";
 import { Button } from "../ui/Button";
 import { fileSize, pluralize } from "../ui/format";
@@ -31,21 +31,43 @@ function statusOf({ path, file, state, error }: Upload, doc: Doc | undefined): U
   return { path, phase: "done", text: pluralize(doc.chunk_count, "passage") };
 }
 
+/** The document of an upload, which is null if it has been removed, and when it was asked for. */
+type Seen = Map<string, { doc: Doc | null; at: number }>;
+
+/** What was fetched before the upload would describe the file's earlier edition. */
+function documentOf({ docId, sentAt = 0 }: Upload, seen?: Seen) {
+  const found = seen?.get(docId ?? "");
+  return found && found.at >= sentAt ? found.doc : undefined;
+}
+
+/** Only the documents that are not yet imported are fetched again. */
+const uploadedQuery = queryOptions({
+  queryKey: ["library", "uploaded"],
+  staleTime: 0,
+  async queryFn({ client, queryKey, signal }): Promise<Seen> {
+    const [seen, at] = [new Map(client.getQueryData<Seen>(queryKey)), Date.now()];
+    const ids = useUploads.getState().uploads.flatMap((each) => {
+      const isDone = statusOf(each, documentOf(each, seen) ?? undefined).phase === "done";
+      return each.docId && !isDone ? each.docId : [];
+    });
+    for (const id of ids) seen.set(id, { doc: null, at });
+    for (const doc of await fetchByIds(ids, signal)) seen.set(doc.id, { doc, at });
+    return seen;
+  },
+});
+
 export function UploadList() {
   const { uploads, skipped } = useUploads();
-  const { data: documents, dataUpdatedAt } = useQuery(documentsQuery);
+  const seen = useQuery(uploadedQuery).data;
   const rows = useMemo(() => {
-    const byId = new Map(documents?.map((doc) => [doc.id, doc]));
     const order = Object.keys(PHASES);
     return uploads
       .flatMap((each) => {
-        // A list that was fetched before the upload would describe the file's earlier edition.
-        const isListed = !!each.docId && dataUpdatedAt >= (each.sentAt ?? 0);
-        const doc = isListed ? byId.get(each.docId as string) : undefined;
-        return isListed && !doc ? [] : statusOf(each, doc);
+        const doc = documentOf(each, seen);
+        return doc === null ? [] : statusOf(each, doc);
       })
       .sort((a, b) => order.indexOf(a.phase) - order.indexOf(b.phase));
-  }, [uploads, documents, dataUpdatedAt]);
+  }, [uploads, seen]);
   if (!rows.length && !skipped.length) return null;
 
   const countIn = (phase: UploadStatus["phase"]) =>

@@ -10,7 +10,7 @@ import { loadDrafts } from "../ui/drafts";
 import { MenuHost } from "../ui/menu";
 import { router } from "../ui/navigation";
 import { Toasts } from "../ui/toasts";
-import { makeStatus } from "./fixtures";
+import { makeDoc, makeStatus } from "./fixtures";
 
 export type ApiCall = { query: Record<string, string>; body: unknown };
 /** Maps "METHOD /path" to a JSON body or a `Response`, or to a function that returns one. */
@@ -67,6 +67,9 @@ export async function renderInApp(ui: ReactNode, { url = "/", routes, readOnly }
   const callsTo = mockApi({
     "GET /api/status": status,
     "GET /api/folders": [],
+    "GET /api/library": { documents: [makeDoc()], total: 1 },
+    "GET /api/library/changes": { version: 1, doc_ids: [], folders: [] },
+    "GET /api/library/active": { doc_ids: [], folders: {}, limited: false },
     "GET /api/reading-places": [],
     "GET /api/annotations": [],
     "GET /api/documents/d1/reading-place": () => null,

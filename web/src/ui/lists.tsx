@@ -4,17 +4,27 @@ import { ServerMessage } from "./status";
 
 const INITIAL_ROWS = 50;
 
+type ListProps<T> = {
+  label: string;
+  items: T[];
+  row: (item: T) => ReactNode;
+  /** These two are for a list of which `items` is only the start. */
+  total?: number;
+  onMore?: () => unknown;
+};
+
 /** Shows a long list in parts, with a "Show more" button. `row` returns an `li`. */
-export function PagedList<T>(props: { label: string; items: T[]; row: (item: T) => ReactNode }) {
-  const [shown, setShown] = useState(INITIAL_ROWS);
-  const remaining = props.items.length - shown;
+export function PagedList<T>({ label, items, row, total = items.length, onMore }: ListProps<T>) {
+  const [limit, setLimit] = useState(INITIAL_ROWS);
+  const shown = onMore ? items : items.slice(0, limit);
+  const remaining = total - shown.length;
   return (
     <>
-      <ul aria-label={props.label} className="divide-y">
-        {props.items.slice(0, shown).map(props.row)}
+      <ul aria-label={label} className="divide-y">
+        {shown.map(row)}
       </ul>
       {remaining > 0 && (
-        <Button className="mt-2 w-full" onClick={() => setShown(shown * 2)}>
+        <Button className="mt-2 w-full" onClick={onMore ?? (() => setLimit(limit * 2))}>
           Show more ({remaining.toLocaleString()} left)
         </Button>
       )}

@@ -56,7 +56,7 @@ export const ErrorNotice = ({ error }: { error: Error | null }) =>
 
 /** Renders a query's data, or its loading or error state. */
 export function QueryResult<T>(props: {
-  query: UseQueryResult<T>;
+  query: Pick<UseQueryResult<T>, "data" | "error"> & { refetch: () => unknown };
   children: (data: T) => ReactNode;
 }) {
   const { data, error, refetch } = props.query;

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from treeshelf.assistant.pagination import RESULT_PAGE_TOKENS, paginate_list
+from treeshelf.assistant.pagination import RESULT_PAGE_TOKENS, paginate_fetched
 from treeshelf.assistant.project.file_text import FileText, Piece, locate, render
 from treeshelf.assistant.project.paths import is_within, list_folders, suggest
 from treeshelf.assistant.project.view import ProjectView, count_skipped
@@ -153,9 +153,16 @@ def browse(view: ProjectView, path: str | None, cursor: str | None) -> str:
         raise view.unknown_path_error(folder, list_folders(view.paths))
     view.wait_for(view.folder.choose_pending(view.files, "", {prefix + name for name in names}))
     counts = Counter(name.partition("/")[0] for name in names if "/" in name)
-    entries = [f"{prefix}{name}/ ({n:,} file{'s' * (n > 1)})" for name, n in sorted(counts.items())]
-    entries += [_file_entry(view, prefix + name) for name in sorted(names) if "/" not in name]
-    page, next_cursor = paginate_list(entries, cursor)
+    entries = [*sorted(counts), *sorted(name for name in names if "/" not in name)]
+
+    def describe(name: str) -> str:
+        if count := counts[name]:
+            return f"{prefix}{name}/ ({count:,} file{'s' * (count > 1)})"
+        return _file_entry(view, prefix + name)
+
+    page, next_cursor = paginate_fetched(
+        len(entries), lambda limit, offset: map(describe, entries[offset : offset + limit]), cursor
+    )
     notices = view.notices()
     if next_cursor:
         notices.append(f'It goes on: repeat the call with cursor "{next_cursor}".')

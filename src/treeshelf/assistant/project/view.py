@@ -94,7 +94,7 @@ class ProjectView:
     def _show(self, files: ProjectFiles) -> None:
         self.files = files
         self._problems = self._project.corrections.apply(files).problems
-        documents = [row.to_public() for row in files.ready.values()]
+        documents = list(files.ready.values())
         self.library = ScopedLibrary(self._project.services, Caller(self.folder.owner), documents)
         self.text = cache(self._load_text)
 

@@ -17,6 +17,7 @@ from treeshelf.assistant.scoped_library import ScopedLibrary
 from treeshelf.document.ids import split_node_id
 from treeshelf.document.text import collapse_spaces, shorten
 from treeshelf.errors import InvalidRequestError, LimitError, NotFoundError
+from treeshelf.services.listing import DocumentFilter
 from treeshelf.types import ToolSchema
 
 C = TypeVar("C")
@@ -36,7 +37,8 @@ class ToolContext:
         with suppress(NotFoundError):
             self.view.document(split_node_id(name)[0])
             return name
-        documents, path = self.view.documents(), name.strip("/")
+        path = name.strip("/")
+        documents = self.view.documents(DocumentFilter(contains=path))
         found = [d for d in documents if d.library_path == path] or [
             d for d in documents if d.library_path.endswith(f"/{path}")
         ]
@@ -44,7 +46,7 @@ class ToolContext:
             listed = "; ".join(f"{d.id} ({shorten(d.library_path, 150)})" for d in found[:5])
             raise InvalidRequestError(f"Several documents have that path. Give an id: {listed}.")
         if not found and set(name) & set("./ "):
-            closest = suggest(path, (document.library_path for document in documents))
+            closest = suggest(path, (document.library_path for document in self.view.documents()))
             raise NotFoundError(f"No document has the path {shorten(name, 200)!r}.{closest}")
         return found[0].id if found else name
 

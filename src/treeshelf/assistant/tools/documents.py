@@ -1,5 +1,6 @@
 """The tools that list and read documents, and the two that add and edit them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
@@ -9,6 +10,7 @@ from pydantic import BaseModel, Field
 from treeshelf.assistant.actions import Cursor, document_entry
 from treeshelf.assistant.pagination import (
     MAX_NAME_CHARS,
+    paginate_fetched,
     paginate_list,
     paginate_text,
     shorten_name,
@@ -19,7 +21,8 @@ from treeshelf.bibliography.names import author_year
 from treeshelf.document.ids import split_node_id
 from treeshelf.document.text import shorten
 from treeshelf.errors import InvalidRequestError, NotFoundError, SourceError
-from treeshelf.types import Change, DocumentEntry, IfExists, Passage
+from treeshelf.services.listing import DocumentFilter
+from treeshelf.types import Change, Document, DocumentEntry, IfExists, Passage
 
 # A summary or keywords that a person wrote may be of any length.
 _MAX_SUMMARY_CHARS = 300
@@ -112,25 +115,29 @@ class ListedSources:
 
 def list_sources(ctx: ToolContext, arguments: ListArguments) -> ListedSources:
     """The user's documents, with the ids that other tools take."""
-    wanted = (arguments.contains or "").casefold()
-    sources = [
-        ListedSource(
-            document.id,
-            shorten_name(document.title),
-            author_year(document.authors, document.year) or None,
-            [shorten(tag, _MAX_KEYWORD_CHARS) for tag in document.tags[:_MAX_KEYWORDS]],
-            shorten(document.library_path, 2 * MAX_NAME_CHARS),
-            document.source.type,
-            document.doc_format,
-            document.page_count,
-            document.chunk_count,
-            document.status,
-            document.error and shorten(document.error, 300),
-        )
-        for document in ctx.view.documents(arguments.query)
-        if wanted in f"{document.title}\n{document.library_path}".casefold()
-    ]
-    return ListedSources(len(sources), *paginate_list(sources, arguments.cursor))
+    chosen = DocumentFilter(arguments.query, arguments.contains)
+
+    def fetch(limit: int, offset: int) -> Iterator[ListedSource]:
+        return map(_listed_source, ctx.view.documents(chosen, limit, offset))
+
+    count = ctx.view.count(chosen)
+    return ListedSources(count, *paginate_fetched(count, fetch, arguments.cursor))
+
+
+def _listed_source(document: Document) -> ListedSource:
+    return ListedSource(
+        document.id,
+        shorten_name(document.title),
+        author_year(document.authors, document.year) or None,
+        [shorten(tag, _MAX_KEYWORD_CHARS) for tag in document.tags[:_MAX_KEYWORDS]],
+        shorten(document.library_path, 2 * MAX_NAME_CHARS),
+        document.source.type,
+        document.doc_format,
+        document.page_count,
+        document.chunk_count,
+        document.status,
+        document.error and shorten(document.error, 300),
+    )
 
 
 class NoArguments(BaseModel):

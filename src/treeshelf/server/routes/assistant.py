@@ -67,6 +67,8 @@ class ActiveDocuments:
     count: int
     documents: list[DocumentEntry]
     limited: bool  # It stays true when the active documents are removed.
+    doc_ids: list[str]
+    folders: dict[str, int]  # It counts them by each folder above them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,18 +100,23 @@ def get_librarian_setup(library: UserLibrary) -> HostedModels:
 
 
 @router.get("/library/active")
-def list_active(library: UserLibrary, session_id: str = "default") -> ActiveDocuments:
-    """Unless the session is `limited`, the Librarian searches everything."""
-    return _active_documents(library, session_id)
+def list_active(
+    library: UserLibrary, session_id: str = "default", entries: bool = True
+) -> ActiveDocuments:
+    """Unless the session is `limited`, the Librarian searches everything.
+
+    With `entries=false`, `documents` is left empty.
+    """
+    return _active_documents(library, session_id, entries)
 
 
 @router.put("/library/active")
 def set_active(
-    library: UserLibrary, body: ActivateRequest, session_id: str = "default"
+    library: UserLibrary, body: ActivateRequest, session_id: str = "default", entries: bool = True
 ) -> ActiveDocuments:
     """Make these the only active documents. An empty list lifts the limit."""
     library.activate(*body.doc_ids, session_id=session_id, only=True)
-    return _active_documents(library, session_id)
+    return _active_documents(library, session_id, entries)
 
 
 @router.post("/library/{doc_id}/activate")
@@ -124,12 +131,18 @@ def deactivate(library: UserLibrary, doc_id: str, session_id: str = "default") -
     return _active_documents(library, session_id)
 
 
-def _active_documents(library: Library, session_id: str) -> ActiveDocuments:
-    doc_ids = library.active_ids(session_id=session_id)
-    entries = [
-        actions.document_entry(library.document(doc_id), active=True) for doc_id in doc_ids or ()
-    ]
-    return ActiveDocuments(session_id, len(entries), entries, limited=doc_ids is not None)
+def _active_documents(library: Library, session_id: str, entries: bool = True) -> ActiveDocuments:
+    limit = library.active_ids(session_id=session_id)
+    doc_ids = limit or []
+    described = library.scoped.select(doc_ids) if entries else []
+    return ActiveDocuments(
+        session_id,
+        len(doc_ids),
+        [actions.document_entry(document, active=True) for document in described],
+        limit is not None,
+        doc_ids,
+        library.services.listing.count_by_folder(library.user_id, doc_ids),
+    )
 
 
 def _start_turn(library: UserLibrary, body: ChatRequest) -> Iterator[ChatEvent]:

@@ -1,13 +1,13 @@
-"""What the library view needs: facets, covers, folders, saved searches and changes in bulk."""
+"""What the tree and the library view need, such as facets, covers and changes in bulk."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from treeshelf.server.auth import UserLibrary
 from treeshelf.server.routes import RequestBody
-from treeshelf.services.documents import DocumentChanges
+from treeshelf.services.listing import DocumentFilter, FolderPage, LibraryChanges
 from treeshelf.types import Facets, SavedSearch
 
 router = APIRouter(tags=["browsing"])
@@ -40,22 +40,56 @@ class ChangedCount:
     changed: int
 
 
+async def _read_filter(
+    query: str | None = None,
+    contains: str | None = None,
+    folder: str | None = None,
+    ids: Annotated[list[str] | None, Query()] = None,
+    problems: bool = False,
+) -> DocumentFilter:
+    return DocumentFilter(query, contains, folder, frozenset(ids) if ids else None, problems)
+
+
+FilterQuery = Annotated[DocumentFilter, Depends(_read_filter)]
+
+
 @router.get("/library/facets")
 def get_facets(library: UserLibrary, query: str | None = None, folder: str = "") -> Facets:
     """Count the documents that match `query`. The folders are those directly in `folder`."""
     return library.facets(query, folder=folder)
 
 
+@router.get("/library/tree")
+def get_folder_page(
+    library: UserLibrary, folder: str = "", limit: int = 100, offset: int = 0
+) -> FolderPage:
+    """What a folder holds directly: its subfolders by name, then its documents by title."""
+    return library.services.listing.folder_page(library.user_id, folder, limit, offset)
+
+
+@router.get("/documents/{doc_id}/tree-offsets")
+def get_tree_offsets(library: UserLibrary, doc_id: str) -> dict[str, int]:
+    """For each folder above the document, the `offset` in it that leads there."""
+    library.document(doc_id)
+    return library.services.listing.locate(library.user_id, doc_id)
+
+
+@router.get("/library/folders")
+def list_folders(library: UserLibrary, contains: str = "", limit: int = 100) -> list[str]:
+    """The paths of the folders at every depth, in the order of the tree."""
+    return library.services.listing.folder_paths(library.user_id, contains, limit)
+
+
 @router.get("/library/changes")
-def list_changes(library: UserLibrary, since: int = 0) -> DocumentChanges:
-    """The documents that changed after a `version`, for a client that keeps the whole list."""
-    return library.services.documents.changes(library.user_id, since)
+def list_changes(library: UserLibrary, since: int | None = None) -> LibraryChanges:
+    """The documents and folders that changed after a `version`."""
+    return library.services.listing.changes(library.user_id, since)
 
 
 @router.get("/library/ids")
-def list_document_ids(library: UserLibrary, query: str | None = None) -> list[str]:
-    """The ids of all the documents that match `query`, for a change in bulk."""
-    return library.services.documents.ids(library.user_id, query)
+def list_document_ids(library: UserLibrary, chosen: FilterQuery) -> list[str]:
+    """The ids of all the documents that match, for a change in bulk."""
+    return library.services.listing.ids(library.user_id, chosen)
 
 
 @router.post("/library/tag")

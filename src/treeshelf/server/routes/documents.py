@@ -15,6 +15,7 @@ from treeshelf.document.books import Book
 from treeshelf.errors import NotFoundError
 from treeshelf.library import Library
 from treeshelf.server.auth import UserLibrary
+from treeshelf.server.routes.browsing import FilterQuery
 from treeshelf.services.originals import download_name
 from treeshelf.types import Chapter, Document, Furniture, Match, Page, Passage, Resolved, Section
 
@@ -69,20 +70,22 @@ class ChapterList:
 @router.get("/library")
 def list_documents(
     library: UserLibrary,
+    chosen: FilterQuery,
     navigation: bool = True,
-    query: str | None = None,
-    sort: str | None = None,
+    sort: str = "path",
     limit: int | None = None,
     offset: int = 0,
 ) -> DocumentList:
     """Each has its outline as `navigation`, unless `navigation=false`.
 
-    `query` takes the filters of search. `total` counts its matches, whatever the `limit`.
+    `query` takes the filters of search, `contains` a part of a title or path, and `problems`
+    keeps those that failed or have conflicts. `total` counts the matches, whatever the `limit`.
     """
-    documents = library.documents(query=query, sort=sort, limit=limit, offset=offset)
+    listing, sort = library.services.listing, sort or "path"
+    documents = listing.page(library.user_id, chosen, sort, limit, offset)
     if navigation:
         documents = _with_outlines(library, documents)
-    total = library.services.documents.count(library.user_id, query)
+    total = listing.count(library.user_id, chosen, sort)
     return DocumentList(library.user_id, len(documents), total, documents)
 
 

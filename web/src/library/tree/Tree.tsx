@@ -1,31 +1,34 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { SearchX } from "lucide-react";
-import { useEffect, useMemo, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useCanWrite } from "../../api/queries";
-import type { Doc } from "../../api/types";
 import { useStableCallback } from "../../ui/hooks";
 import { openMenu } from "../../ui/menu";
 import { useReadingPosition } from "../../ui/navigation";
 import { getIsNarrow } from "../../ui/preferences";
 import { EmptyState, Loading } from "../../ui/status";
 import { openItem, rowMenu, type TreeActions } from "./commands";
-import type { VisibleRow } from "./items";
+import { keyOf, type VisibleRow } from "./items";
 import { onTreeKey } from "./keyboard";
+import { pageKeyOf } from "./pages";
 import { keepExpanded, useTree } from "./store";
-import { ROW_PX, rowId, TreeRow } from "./TreeRow";
+import { type Checked, ROW_PX, rowId, TreeRow } from "./TreeRow";
 import { useDragAndDrop } from "./useDragAndDrop";
 import { useRows } from "./useRows";
 import { useScrollToTarget } from "./useScrollToTarget";
 
-type Props = { documents: Doc[]; checkedIds: Set<string>; actions: TreeActions };
+type Props = { checked: Checked; actions: TreeActions };
+
+const SCROLL_REST_MS = 50;
 
 /** A virtualised tree. It keeps the focus itself and sets `aria-activedescendant` to a row. */
-export function Tree({ documents, checkedIds, actions }: Props) {
-  const { rows, toggle, filter, busy, notice } = useRows(documents);
+export function Tree({ checked, actions }: Props) {
+  const [pagesInView, setPagesInView] = useState<string[]>([]);
+  const { rows, toggle, filter, busy, notice } = useRows(pagesInView);
   const tree = useRef<HTMLDivElement>(null);
   const [focus, setFocus] = useState({ key: "", index: 0 });
-  const indexes = useMemo(() => new Map(rows.map((row, index) => [row.item.key, index])), [rows]);
-  const indexOf = (key?: string | null) => indexes.get(key ?? "") ?? -1;
+  const indexOf = (key?: string | null) =>
+    key ? rows.findIndex((row) => row.item.key === key) : -1;
   // If the focused row is removed, the row that takes its place gets the focus.
   const found = indexOf(focus.key);
   const focusedIndex = found < 0 ? Math.min(focus.index, rows.length - 1) : found;
@@ -49,6 +52,17 @@ export function Tree({ documents, checkedIds, actions }: Props) {
       ),
   });
 
+  const shown = list
+    .getVirtualItems()
+    .map(({ index, start }) => ({ row: rows[index] as VisibleRow, index, start }));
+  const pageKeys = filter ? "" : [...new Set(shown.map(({ row }) => pageKeyOf(row)))].join("\n");
+  // Pages that the scroll bar is only dragged across are not fetched.
+  useEffect(() => {
+    const keys = pageKeys.split("\n").filter(Boolean);
+    const timer = setTimeout(() => setPagesInView(keys), SCROLL_REST_MS);
+    return () => clearTimeout(timer);
+  }, [pageKeys]);
+
   function moveTo(wanted: number, align: "auto" | "center" = "auto") {
     const index = Math.max(0, Math.min(wanted, rows.length - 1));
     setFocus({ key: rows[index]?.item.key ?? "", index });
@@ -56,6 +70,7 @@ export function Tree({ documents, checkedIds, actions }: Props) {
   }
   function select(row: VisibleRow) {
     const { key, kind, children } = row.item;
+    if (!key) return;
     setFocus({ key, index: indexOf(key) });
     const isGroup = kind === "folder" || kind === "passages";
     const opens = kind === "document" && !row.open && !getIsNarrow();
@@ -63,13 +78,14 @@ export function Tree({ documents, checkedIds, actions }: Props) {
     openItem(row.item);
   }
   function showMenu(row: VisibleRow, where?: Parameters<typeof openMenu>[1]) {
+    if (!row.item.key) return;
     tree.current?.focus();
     setFocus({ key: row.item.key, index: indexOf(row.item.key) });
     openMenu(rowMenu(row, actions), where ?? (document.getElementById(rowId(row)) as Element));
   }
 
   // Wait for rows that are still loading, since they would push the target out of view.
-  useScrollToTarget(documents, busy ? [] : rows, (index, takesFocus) => {
+  useScrollToTarget(busy ? [] : rows, (index, takesFocus) => {
     if (takesFocus) {
       keepExpanded();
       tree.current?.focus();
@@ -113,23 +129,20 @@ export function Tree({ documents, checkedIds, actions }: Props) {
         className="group/tree min-h-0 flex-1 overflow-y-auto outline-none"
       >
         <div className="relative" style={{ height: list.getTotalSize() }}>
-          {list.getVirtualItems().map(({ index, start }) => {
-            const row = rows[index] as VisibleRow;
-            return (
-              <TreeRow
-                key={row.item.key}
-                row={row}
-                current={index === current}
-                focused={index === focusedIndex}
-                checkedIds={checkedIds}
-                filter={filter}
-                canWrite={canWrite}
-                top={start}
-                dropZone={over?.key === row.item.key ? over.zone : undefined}
-                {...handlers}
-              />
-            );
-          })}
+          {shown.map(({ row, index, start }) => (
+            <TreeRow
+              key={keyOf(row)}
+              row={row}
+              current={index === current}
+              focused={index === focusedIndex}
+              checked={checked}
+              filter={filter}
+              canWrite={canWrite}
+              top={start}
+              dropZone={over?.key === row.item.key ? over.zone : undefined}
+              {...handlers}
+            />
+          ))}
         </div>
       </div>
       {notice && <p className="caption border-t px-4 py-2">{notice}</p>}

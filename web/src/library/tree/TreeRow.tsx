@@ -13,16 +13,19 @@ import { pluralize } from "../../ui/format";
 import { MarkedText, quoteSpan } from "../../ui/spans";
 import { Spinner } from "../../ui/status";
 import { withErrorToast } from "../../ui/toasts";
-import { documentsOf, toggleChecked, trashItem } from "./commands";
+import { toggleChecked, trashItem } from "./commands";
 import type { DropZone } from "./destinations";
-import type { VisibleRow } from "./items";
+import { keyOf, type VisibleRow } from "./items";
+
+/** The checked documents, and how many of them each folder holds. */
+export type Checked = { ids: Set<string>; folders: Map<string, number> };
 
 type Props = {
   row: VisibleRow;
   top: number;
   current: boolean;
   focused: boolean;
-  checkedIds: Set<string>;
+  checked: Checked;
   filter: string;
   canWrite: boolean;
   dropZone?: DropZone;
@@ -44,7 +47,7 @@ const LABEL_CLASSES = {
   message: "text-xs text-muted",
 };
 
-export const rowId = (row: VisibleRow) => `row-${encodeURIComponent(row.item.key)}`;
+export const rowId = (row: VisibleRow) => `row-${encodeURIComponent(keyOf(row))}`;
 
 function describe(doc: Doc) {
   const state = doc.error ? `failed: ${doc.error}` : "ready";
@@ -84,17 +87,21 @@ function RowButton(props: { label: string; icon: LucideIcon; run: (at: Element) 
 
 /** Memoised, so that scrolling draws only the rows that come into view. */
 export const TreeRow = memo(function TreeRow(props: Props) {
-  const { row, current, focused, checkedIds, filter, canWrite, onToggle, onMenu } = props;
+  const { row, current, focused, filter, canWrite, onToggle, onMenu } = props;
   const { item } = row;
-  const documents = documentsOf(item);
   const doc = item.kind === "document" ? item.doc : undefined;
-  const checked = documents.filter((each) => checkedIds.has(each.id)).length;
-  const checkState = checked === documents.length || (checked > 0 && "mixed");
-  const description = doc ? describe(doc) : item.folder && pluralize(documents.length, "document");
-  const badge = doc ? doc.chunk_count : documents.length;
+  const ids = doc ? [doc.id] : item.folder?.ids;
+  const count = ids?.length ?? item.folder?.count ?? 0;
+  const checked =
+    ids?.filter((id) => props.checked.ids.has(id)).length ??
+    props.checked.folders.get(item.folder?.path ?? "") ??
+    0;
+  const checkState = checked === count || (checked > 0 && "mixed");
+  const description = doc ? describe(doc) : item.folder && pluralize(count, "document");
+  const badge = doc ? doc.chunk_count : count;
   const match = quoteSpan(item.label, filter);
   const indent = Math.min(row.depth, MAX_INDENT_LEVEL) * INDENT_PX;
-  const hasTools = documents.length > 0 || (!!item.node && canWrite);
+  const hasTools = count > 0 || (!!item.node && canWrite);
 
   return (
     // biome-ignore lint/a11y: the tree holds the focus and handles the keys for its rows
@@ -107,7 +114,7 @@ export const TreeRow = memo(function TreeRow(props: Props) {
       aria-setsize={row.siblings.length}
       aria-expanded={item.children ? row.open : undefined}
       aria-current={current ? "location" : undefined}
-      aria-checked={documents.length ? checkState : undefined}
+      aria-checked={count ? checkState : undefined}
       data-focused={focused || undefined}
       title={doc ? `${item.label}\n${doc.filename}\n${description}` : item.label}
       className={`group absolute inset-x-1.5 flex cursor-pointer items-center gap-1.5 rounded-md pr-1.5 -outline-offset-2 outline-accent select-none data-focused:group-focus-visible/tree:outline-2 data-[drop=after]:shadow-[inset_0_-2px_var(--color-accent)] data-[drop=before]:shadow-[inset_0_2px_var(--color-accent)] data-[drop=inside]:outline-2 ${current ? "bg-accent-soft text-accent" : "hover:bg-fg/5"}`}
@@ -153,7 +160,7 @@ export const TreeRow = memo(function TreeRow(props: Props) {
           <RowButton label="Actions" icon={Ellipsis} run={(button) => onMenu(row, button)} />
         </span>
       )}
-      {documents.length > 0 && (
+      {count > 0 && (
         <input
           type="checkbox"
           tabIndex={-1}

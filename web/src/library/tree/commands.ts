@@ -1,20 +1,21 @@
 /** The commands on a tree row, which the pointer, the keyboard and the menu share. */
 
 import { ArrowDown, ArrowUp } from "lucide-react";
-import { api } from "../../api/client";
+import { api, unwrap } from "../../api/client";
+import { fetchIds } from "../../api/documents";
 import { joinPath, nameOf } from "../../api/paths";
-import { checkedSourcesQuery, queryClient } from "../../api/queries";
+import { CHECKED_PARAMS, checkedQuery, queryClient } from "../../api/queries";
 import { type Doc, isPassage, type TreeNode } from "../../api/types";
 import type { MenuItems } from "../../ui/menu";
 import { navigate, toDocument } from "../../ui/navigation";
 import { moveDocument, moveFolder, trashDocuments, trashFolder } from "../documents";
 import { openMoveFolder } from "../MoveDialog";
 import { type Destination, type NodeDestination, reorderDestination } from "./destinations";
-import { documentsIn, type TreeItem, type VisibleRow } from "./items";
+import type { TreeItem, VisibleRow } from "./items";
 
 /** The app supplies these, because they belong to other features. */
 export type TreeActions = {
-  folderMenu: (path: string, documents: Doc[]) => MenuItems;
+  folderMenu: (path: string, fetchIds: () => Promise<string[]>) => MenuItems;
   documentMenu: (doc: Doc) => MenuItems;
   nodeMenu: (docId: string, node: TreeNode) => MenuItems;
   openRename: (docId: string, id: string, title: string) => void;
@@ -23,26 +24,32 @@ export type TreeActions = {
   };
 };
 
-/** Returns the documents that a row's check box and delete button apply to. */
-export function documentsOf({ kind, folder, doc }: TreeItem) {
-  if (folder) return documentsIn(folder);
-  return kind === "document" && doc ? [doc] : [];
-}
+/** Returns the ids of the documents that a folder's or a document's row stands for. */
+const idsOf = async ({ folder, key }: TreeItem) =>
+  folder ? (folder.ids ?? fetchIds({ folder: folder.path })) : [key];
+
+/** The reply to an earlier click must not undo this one. */
+let lastChecked: string[] | undefined;
 
 export async function setCheckedSources(doc_ids: string[]) {
-  await queryClient.cancelQueries(checkedSourcesQuery);
-  queryClient.setQueryData(checkedSourcesQuery.queryKey, doc_ids.length ? doc_ids : null);
+  const { queryKey } = checkedQuery;
+  await queryClient.cancelQueries({ queryKey });
+  const limited = doc_ids.length > 0;
+  queryClient.setQueryData(queryKey, (was) => was && { ...was, doc_ids, limited });
+  lastChecked = doc_ids;
   try {
-    await api.PUT("/api/library/active", { body: { doc_ids } });
+    const request = { params: CHECKED_PARAMS, body: { doc_ids } };
+    const saved = await unwrap(api.PUT("/api/library/active", request));
+    if (lastChecked === doc_ids) queryClient.setQueryData(queryKey, saved);
   } catch (error) {
-    queryClient.invalidateQueries(checkedSourcesQuery);
+    queryClient.invalidateQueries({ queryKey });
     throw error;
   }
 }
 
-export function toggleChecked(item: TreeItem) {
-  const checked = new Set(queryClient.getQueryData(checkedSourcesQuery.queryKey));
-  const ids = documentsOf(item).map((doc) => doc.id);
+export async function toggleChecked(item: TreeItem) {
+  const ids = await idsOf(item);
+  const checked = new Set(queryClient.getQueryData(checkedQuery.queryKey)?.doc_ids);
   const allChecked = ids.every((id) => checked.has(id));
   for (const id of ids) allChecked ? checked.delete(id) : checked.add(id);
   return setCheckedSources([...checked]);
@@ -57,7 +64,7 @@ export function openItem({ kind, doc, key, page }: TreeItem) {
 
 export function moveItem({ doc, folder, key }: TreeItem, to: Destination, actions: TreeActions) {
   if (!("folder" in to)) return doc && actions.editsOf(doc.id).move(key, to);
-  if (folder) return moveFolder(folder.path, joinPath(to.folder, folder.name));
+  if (folder) return moveFolder(folder.path, joinPath(to.folder, nameOf(folder.path)));
   return doc && moveDocument(doc, joinPath(to.folder, nameOf(doc.library_path)));
 }
 
@@ -74,10 +81,10 @@ export function changeLevel(
   return doc && node && !isPassage(node) && actions.editsOf(doc.id)[direction](node.id);
 }
 
-export const trashItem = (item: TreeItem) =>
-  item.folder
-    ? trashFolder(item.folder.path, documentsOf(item))
-    : trashDocuments(documentsOf(item));
+export async function trashItem(item: TreeItem) {
+  if (item.folder) await trashFolder(item.folder.path, await idsOf(item));
+  else if (item.doc) await trashDocuments([item.doc]);
+}
 
 export function renameItem({ kind, folder, doc, key, label }: TreeItem, actions: TreeActions) {
   if (folder) openMoveFolder(folder.path);
@@ -87,7 +94,7 @@ export function renameItem({ kind, folder, doc, key, label }: TreeItem, actions:
 
 export function rowMenu(row: VisibleRow, actions: TreeActions): MenuItems {
   const { kind, folder, doc, node } = row.item;
-  if (folder) return actions.folderMenu(folder.path, documentsIn(folder));
+  if (folder) return actions.folderMenu(folder.path, () => idsOf(row.item));
   if (doc && kind === "document") return actions.documentMenu(doc);
   if (!doc || !node) return [];
   return [

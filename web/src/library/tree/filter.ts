@@ -1,10 +1,12 @@
+import { ancestorFolders } from "../../api/paths";
 import type { Doc, Schema } from "../../api/types";
 import { quoteSpan } from "../../ui/spans";
-import { buildFolderTree, folderItems, type TreeItem } from "./items";
+import { documentItem, folderItem, type TreeItem } from "./items";
 
 type Match = Schema<"Match">;
 
 const LEAD_CHARS = 8;
+const collator = new Intl.Collator(undefined, { numeric: true });
 
 /** A row is narrow, so a passage's excerpt starts at the word that matches. */
 function trimToMatch(excerpt: string, text: string) {
@@ -13,9 +15,23 @@ function trimToMatch(excerpt: string, text: string) {
   return start ? `…${excerpt.slice(start)}` : excerpt;
 }
 
-/** Builds a tree of the documents whose title or path has `text`, and of the matching nodes. */
+/** Puts documents in their folders, from `depth` folders below the top of the library on. */
+function nest(documents: Doc[], toItem: (doc: Doc) => TreeItem, depth = 0): TreeItem[] {
+  const byFolder = new Map<string | undefined, Doc[]>();
+  for (const doc of documents) {
+    const path = ancestorFolders(doc.library_path)[depth];
+    byFolder.set(path, [...(byFolder.get(path) ?? []), doc]);
+  }
+  const items = [...byFolder].flatMap(([path, inside]) => {
+    if (path === undefined) return inside.map(toItem);
+    const folder = { path, count: inside.length, ids: inside.map((doc) => doc.id) };
+    return folderItem(folder, () => nest(inside, toItem, depth + 1));
+  });
+  return items.sort((a, b) => +!a.folder - +!b.folder || collator.compare(a.label, b.label));
+}
+
+/** Builds a tree of some documents, and of the nodes in them that match `text`. */
 export function filteredItems(documents: Doc[], text: string, matches: Match[]): TreeItem[] {
-  const wanted = text.toLowerCase();
   const byId = new Map(documents.map((doc) => [doc.id, doc]));
   const children = new Map<string, TreeItem[]>();
 
@@ -40,9 +56,5 @@ export function filteredItems(documents: Doc[], text: string, matches: Match[]):
     const label = kind === "passage" ? trimToMatch(match.text, text) : match.text;
     attach(parentKey, { key, kind, label, page, doc });
   }
-  const kept = documents.filter(
-    (doc) =>
-      children.has(doc.id) || `${doc.title}\n${doc.library_path}`.toLowerCase().includes(wanted),
-  );
-  return folderItems(buildFolderTree(kept), (doc) => childrenOf(doc.id));
+  return nest([...byId.values()], (doc) => documentItem(doc, () => childrenOf(doc.id)));
 }

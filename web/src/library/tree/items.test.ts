@@ -3,9 +3,9 @@ import type { Doc, Section } from "../../api/types";
 import { dropTarget, reorderDestination } from "./destinations";
 import { filteredItems } from "./filter";
 import {
-  buildFolderTree,
   documentItems,
   folderItems,
+  PAGE_ROWS,
   type TreeItem,
   type VisibleRow,
   visibleRows,
@@ -20,12 +20,20 @@ const labelsOf = (items: TreeItem[]) =>
 
 const DOCUMENTS = [doc("Part 10", "Books"), doc("Part 2", "Books"), doc("Locks", "Books/Canals")];
 
-test("folders come first, and numbers sort by their value", () => {
-  const items = folderItems(buildFolderTree(DOCUMENTS), () => undefined);
-  expect(labelsOf(items)).toEqual(["Books", "-Canals", "--Locks", "-Part 2", "-Part 10"]);
+test("a folder has a place for each row, and its newest page wins over older ones", () => {
+  const page = (version: number, total: number, ...titles: string[]) => ({
+    ...{ version, total, folders: [] },
+    documents: titles.map((title) => doc(title, "Books")),
+  });
+  const fetched = new Map([
+    [0, page(1, 500, "A", "B")],
+    [1, page(2, PAGE_ROWS + 2, "B", "C")],
+  ]);
+  const labels = labelsOf(folderItems("", new Map([["", fetched]]), () => undefined));
+  expect([...labels.slice(0, 2), ...labels.slice(PAGE_ROWS)]).toEqual(["A", "Loading…", "B", "C"]);
 });
 
-test("a filter keeps matching documents, and the way down to each matching node", () => {
+test("a filter shows folders first, numbers by value, and the way to each matching node", () => {
   const found = { doc_id: "Locks", page_num: 1, ancestors: [{ id: "s1", title: "Gates" }] };
   const items = filteredItems(DOCUMENTS, "10", [
     { ...found, id: "p1", kind: "passage", text: "It took 10 oaks" },
@@ -38,6 +46,7 @@ test("a filter keeps matching documents, and the way down to each matching node"
     "---Gates",
     "----…10 oaks",
     "----Gate 10",
+    "-Part 2",
     "-Part 10",
   ]);
 });

@@ -1,7 +1,7 @@
 /** The library as a tree of items. An item's children are computed only when it is expanded. */
 
-import { ancestorFolders, nameOf } from "../../api/paths";
-import type { Doc, Passage, Section, TreeNode } from "../../api/types";
+import { nameOf } from "../../api/paths";
+import type { Doc, Passage, Schema, Section, TreeNode } from "../../api/types";
 import { pluralize } from "../../ui/format";
 
 export type TreeItem = {
@@ -18,67 +18,65 @@ export type TreeItem = {
   parentId?: string;
 };
 
-type Folder = { path: string; name: string; folders: Map<string, Folder>; documents: Doc[] };
+/** In a filtered tree, a folder stands only for its matching documents, which are `ids`. */
+type Folder = { path: string; count: number; ids?: string[] };
+
+export type FolderPage = Schema<"FolderPage">;
+/** The fetched pages of each open folder, by their numbers. */
+export type FolderPages = Map<string, Map<number, FolderPage | Error>>;
+type ChildrenOf = (doc: Doc) => TreeItem["children"];
 
 /** The fetched children of each expanded node. A value is undefined while it is loading. */
 export type FetchedNodes<T> = Map<string, T[] | Error | undefined>;
 
 const MAX_LABEL_CHARS = 120;
-const collator = new Intl.Collator(undefined, { numeric: true });
+export const PAGE_ROWS = 100;
+
+/** This stands for every row that has not been fetched. It has no key. */
+const PENDING: TreeItem = { key: "", kind: "message", label: "Loading…" };
 
 export const folderKey = (path: string) => `folder:${path}`;
 export const passagesKey = (nodeId: string) => `passages:${nodeId}`;
 
-export function buildFolderTree(documents: Doc[], emptyFolders: string[] = []): Folder {
-  const empty = (path: string): Folder => ({
-    path,
-    name: nameOf(path),
-    folders: new Map(),
-    documents: [],
-  });
-  const root = empty("");
-  function folderHolding(libraryPath: string) {
-    let folder = root;
-    for (const path of ancestorFolders(libraryPath)) {
-      const child = folder.folders.get(path) ?? empty(path);
-      folder.folders.set(path, child);
-      folder = child;
-    }
-    return folder;
-  }
-  for (const path of emptyFolders) folderHolding(`${path}/`);
-  for (const doc of documents.toSorted((a, b) => collator.compare(a.title, b.title))) {
-    folderHolding(doc.library_path).documents.push(doc);
-  }
-  return root;
-}
+export const folderItem = (folder: Folder, children: TreeItem["children"]): TreeItem => ({
+  key: folderKey(folder.path),
+  kind: "folder",
+  label: nameOf(folder.path),
+  ...{ folder, children },
+});
 
-export const documentsIn = (folder: Folder): Doc[] => [
-  ...[...folder.folders.values()].flatMap(documentsIn),
-  ...folder.documents,
-];
+export const documentItem = (doc: Doc, childrenOf: ChildrenOf): TreeItem => ({
+  key: doc.id,
+  kind: "document",
+  label: doc.title,
+  doc,
+  children: childrenOf(doc),
+});
 
-export function folderItems(
-  folder: Folder,
-  childrenOf: (doc: Doc) => TreeItem["children"],
-): TreeItem[] {
-  const folders = [...folder.folders.values()].sort((a, b) => collator.compare(a.name, b.name));
-  return [
-    ...folders.map<TreeItem>((child) => ({
-      key: folderKey(child.path),
-      kind: "folder",
-      label: child.name,
-      folder: child,
-      children: () => folderItems(child, childrenOf),
-    })),
-    ...folder.documents.map<TreeItem>((doc) => ({
-      key: doc.id,
-      kind: "document",
-      label: doc.title,
-      doc,
-      children: childrenOf(doc),
-    })),
-  ];
+/** Every row of a folder has its place from the start, so that no row moves as pages arrive. */
+export function folderItems(path: string, pages: FolderPages, childrenOf: ChildrenOf): TreeItem[] {
+  const fetched = [...(pages.get(path) ?? [])];
+  const error = fetched.map(([, page]) => page).find((page) => page instanceof Error);
+  const pending = error ? { ...PENDING, label: error.message } : PENDING;
+  const newestFirst = fetched
+    .filter((each): each is [number, FolderPage] => !(each[1] instanceof Error))
+    .sort(([, a], [, b]) => b.version - a.version);
+  const items = new Array<TreeItem>(newestFirst[0]?.[1].total ?? 1).fill(pending);
+  const keys = new Set<string>();
+  for (const [number, { folders, documents }] of newestFirst) {
+    [
+      ...folders.map(({ value, count }) =>
+        folderItem({ path: value, count }, () => folderItems(value, pages, childrenOf)),
+      ),
+      ...documents.map((doc) => documentItem(doc, childrenOf)),
+    ].forEach((item, index) => {
+      // An older page may have a row that has since moved to another.
+      const at = number * PAGE_ROWS + index;
+      if (at < items.length && !keys.has(item.key)) items[at] = item;
+      keys.add(item.key);
+    });
+  }
+  return items;
 }
 
 const message = (parentId: string, label: string): TreeItem[] => [
@@ -132,6 +130,9 @@ export type VisibleRow = {
   siblings: TreeItem[];
   index: number;
 };
+
+export const keyOf = ({ item, parent, index }: VisibleRow) =>
+  item.key || `pending:${index}:${parent?.item.key}`;
 
 export function visibleRows(items: TreeItem[], isOpen: (item: TreeItem) => boolean): VisibleRow[] {
   const rows: VisibleRow[] = [];

@@ -61,7 +61,8 @@ export function onTreeKey(event: KeyboardEvent, rows: VisibleRow[], at: number, 
 
 function typeAhead({ key, altKey }: KeyboardEvent, rows: VisibleRow[], at: number, tree: Controls) {
   if (altKey || !/^[\p{L}\p{N}]$/u.test(key)) return undefined;
-  const starts = (row: VisibleRow) => row.item.label.toLowerCase().startsWith(key.toLowerCase());
+  const starts = (row: VisibleRow) =>
+    row.item.key && row.item.label.toLowerCase().startsWith(key.toLowerCase());
   const next = [...rows.slice(at + 1), ...rows.slice(0, at)].find(starts);
   return () => next && tree.moveTo(rows.indexOf(next));
 }

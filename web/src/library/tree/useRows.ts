@@ -1,11 +1,11 @@
 import { keepPreviousData, type UseQueryResult, useQueries, useQuery } from "@tanstack/react-query";
 import { useDeferredValue, useEffect, useMemo, useState } from "react";
 import { api, unwrap } from "../../api/client";
-import { contentsQuery, madeFoldersQuery, outlineQuery } from "../../api/queries";
-import { type Doc, isPassage, type TreeNode } from "../../api/types";
+import { fetchByIds, fetchList } from "../../api/documents";
+import { contentsQuery, outlineQuery } from "../../api/queries";
+import { isPassage, type TreeNode } from "../../api/types";
 import { filteredItems } from "./filter";
 import {
-  buildFolderTree,
   documentItems,
   type FetchedNodes,
   folderItems,
@@ -13,6 +13,7 @@ import {
   type VisibleRow,
   visibleRows,
 } from "./items";
+import { useFolderPages } from "./pages";
 import { collapse, expand, useTree } from "./store";
 
 const DEBOUNCE_MS = 200;
@@ -26,7 +27,7 @@ function useFetched<T>(ids: string[], fetched: (T[] | Error | undefined)[]): Fet
   return useMemo(() => new Map(ids.map((id, index) => [id, fetched[index]])), [ids, fetched]);
 }
 
-function useWholeTree(documents: Doc[]) {
+function useWholeTree(pagesInView: string[]) {
   const expanded = useTree((state) => state.expanded);
   const { nodeIds, docIds } = useMemo(() => {
     const nodeIds = [...expanded.keys()].filter((key) => expanded.get(key));
@@ -41,30 +42,44 @@ function useWholeTree(documents: Doc[]) {
     select: onlyPassages,
   }));
   const passages = useFetched(nodeIds, useQueries({ queries, combine: dataOrErrors }));
-  const made = useQuery(madeFoldersQuery).data;
-  const root = useMemo(() => buildFolderTree(documents, made), [documents, made]);
+  const { pages, busy: arePagesBusy } = useFolderPages(pagesInView);
   // A library with one top folder would otherwise show just a single collapsed row.
-  const [onlyFolder] = root.folders.size === 1 ? root.folders.keys() : [];
+  const top = pages.get("")?.get(0);
+  const topFolders = top && !(top instanceof Error) ? top.folders : [];
+  const onlyFolder = topFolders.length === 1 ? topFolders[0]?.value : undefined;
   useEffect(() => {
     if (onlyFolder) expand(folderKey(onlyFolder), null);
   }, [onlyFolder]);
 
   const rows = useMemo(() => {
-    const items = folderItems(root, (doc) =>
+    const items = folderItems("", pages, (doc) =>
       doc.page_count ? () => documentItems(doc, outlines, passages) : undefined,
     );
     return visibleRows(items, (item) => expanded.has(item.key));
-  }, [root, outlines, passages, expanded]);
+  }, [pages, outlines, passages, expanded]);
 
   function toggle({ item, open: isOpen }: VisibleRow) {
     if (isOpen) collapse(item.key);
     else expand(item.key, item.kind === "passages" ? null : (item.doc?.id ?? null));
   }
-  const busy = [...outlines.values(), ...passages.values()].includes(undefined);
+  const busy = arePagesBusy || [...outlines.values(), ...passages.values()].includes(undefined);
   return { rows, toggle, busy };
 }
 
-function useFilteredTree(documents: Doc[], text: string) {
+/** Finds the documents whose title or path has `text`, and the nodes that have it with theirs. */
+async function fetchMatches(text: string, signal: AbortSignal) {
+  const query = { containing: text, limit: MAX_MATCHES };
+  const [named, nodes] = await Promise.all([
+    fetchList({ contains: text, limit: MAX_MATCHES }, signal),
+    unwrap(api.GET("/api/nodes", { params: { query }, signal })),
+  ]);
+  const missing = new Set(nodes.map((node) => node.doc_id));
+  for (const doc of named.documents) missing.delete(doc.id);
+  const documents = [...named.documents, ...(await fetchByIds([...missing], signal))];
+  return { text, documents, nodes, isCut: Math.max(named.total, nodes.length) >= MAX_MATCHES };
+}
+
+function useFilteredTree(text: string) {
   const [debounced, setDebounced] = useState(text);
   const [closed, setClosed] = useState<string[]>([]);
   useEffect(() => {
@@ -72,31 +87,30 @@ function useFilteredTree(documents: Doc[], text: string) {
     const timer = setTimeout(() => setDebounced(text), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [text]);
-  const query = { containing: debounced, limit: MAX_MATCHES };
   const matches = useQuery({
     queryKey: ["library", "matches", debounced],
-    queryFn: ({ signal }) =>
-      debounced ? unwrap(api.GET("/api/nodes", { params: { query }, signal })) : [],
+    queryFn: ({ signal }) => (debounced ? fetchMatches(debounced, signal) : null),
     placeholderData: keepPreviousData,
   });
   const rows = useMemo(() => {
-    const items = text ? filteredItems(documents, text, matches.data ?? []) : [];
+    const found = matches.data;
+    const items = found ? filteredItems(found.documents, found.text, found.nodes) : [];
     return visibleRows(items, (item) => !closed.includes(item.key));
-  }, [documents, text, matches.data, closed]);
+  }, [matches.data, closed]);
 
   const toggle = ({ item, open: isOpen }: VisibleRow) =>
     setClosed(isOpen ? [...closed, item.key] : closed.filter((key) => key !== item.key));
   const busy = matches.isFetching || debounced !== text;
-  const isTruncated = matches.data?.length === MAX_MATCHES;
+  const isTruncated = matches.data?.isCut;
   const notice =
     matches.error?.message ?? (isTruncated ? `The first ${MAX_MATCHES} matches are shown.` : "");
   return { rows, toggle, busy, notice };
 }
 
 /** Returns the rows of the whole tree, or only the matching ones while there is a filter. */
-export function useRows(documents: Doc[]) {
+export function useRows(pagesInView: string[]) {
   const text = useDeferredValue(useTree((state) => state.filter)).trim();
-  const whole = useWholeTree(documents);
-  const filtered = useFilteredTree(documents, text);
+  const whole = useWholeTree(pagesInView);
+  const filtered = useFilteredTree(text);
   return text ? { ...filtered, filter: text } : { ...whole, filter: text, notice: "" };
 }

@@ -6,14 +6,15 @@ import {
   ChevronLeft,
   ChevronRight,
   LayoutGrid,
-  ListFilter,
   Rows3,
   SearchX,
   SlidersHorizontal,
 } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
+import { fetchIds, listQuery } from "../../api/documents";
 import { useCanWrite } from "../../api/queries";
 import { Button, IconButton } from "../../ui/Button";
+import { FilterInput } from "../../ui/FilterInput";
 import { Input, openForm } from "../../ui/form";
 import { navigate, useUrlState } from "../../ui/navigation";
 import { usePreferences } from "../../ui/preferences";
@@ -23,7 +24,7 @@ import { DocumentTable } from "./DocumentTable";
 import { Facets, saveSearch } from "./Facets";
 import { setFilter } from "./filters";
 import type { ListProps } from "./parts";
-import { fetchMatchingIds, listQuery, PAGE_SIZE } from "./queries";
+import { PAGE_SIZE } from "./queries";
 import { SelectionBar } from "./SelectionBar";
 import { select, useSelected } from "./selection";
 
@@ -65,17 +66,12 @@ function FilterBox({ filter }: { filter: string }) {
     return () => clearTimeout(timer);
   }, [text]);
   return (
-    <div className="relative flex min-w-40 flex-1 items-center">
-      <ListFilter aria-hidden className="pointer-events-none absolute left-2 text-muted" />
-      <input
-        aria-label="Filter the documents"
-        placeholder="Filter by title, author:, year: or tag:"
-        value={text}
-        onChange={(event) => setText(event.target.value)}
-        onKeyDown={(event) => event.key === "Escape" && setText("")}
-        className="field pl-8"
-      />
-    </div>
+    <FilterInput
+      label="Filter the documents"
+      placeholder="Filter by title, author:, year: or tag:"
+      value={text}
+      onChange={setText}
+    />
   );
 }
 
@@ -115,7 +111,7 @@ function useListedSelection(filter: string, total: number | undefined) {
   useEffect(() => () => select([]), [filter]);
   useEffect(() => {
     if (!useSelected.getState().ids.size) return;
-    fetchMatchingIds(filter).then(
+    fetchIds({ query: filter }).then(
       (ids) => select(ids.filter((id) => useSelected.getState().ids.has(id))),
       () => select([]),
     );
@@ -129,7 +125,7 @@ export function LibraryView({ menu, onAsk }: Props) {
   const filter = url.filter ?? "";
   const sort = url.sort && url.sort in SORTS ? url.sort : "-added";
   const offset = Math.max(0, Number.parseInt(url.offset ?? "", 10) || 0);
-  const list = useQuery(listQuery(filter, sort, offset));
+  const list = useQuery(listQuery({ query: filter, sort, offset, limit: PAGE_SIZE }));
   const total = list.data?.total;
   const isGrid = usePreferences((state) => state.covers);
   const hasSelection = useSelected((state) => state.ids.size > 0);
@@ -148,7 +144,9 @@ export function LibraryView({ menu, onAsk }: Props) {
       className="grid scroll-mt-3 gap-x-5 gap-y-2 @3xl:grid-cols-[12rem_1fr] @3xl:grid-rows-[auto_1fr]"
     >
       <div className="flex flex-wrap items-center gap-1 @3xl:col-start-2">
-        <FilterBox filter={filter} />
+        <div className="min-w-40 flex-1">
+          <FilterBox filter={filter} />
+        </div>
         {canWrite && (
           <IconButton
             label="Save this search"

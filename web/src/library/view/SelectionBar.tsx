@@ -9,6 +9,7 @@ import {
   X,
 } from "lucide-react";
 import { api, unwrap } from "../../api/client";
+import { fetchIds } from "../../api/documents";
 import { invalidateLibrary, queryClient, useCanWrite } from "../../api/queries";
 import { Button, IconButton } from "../../ui/Button";
 import { Input, openForm } from "../../ui/form";
@@ -19,7 +20,7 @@ import { removeDocuments } from "../documents";
 import { downloadExport, EXPORT_FORMATS } from "../Export";
 import { openMoveDocuments } from "../MoveDialog";
 import { getFilter } from "./filters";
-import { facetsQuery, fetchMatchingIds } from "./queries";
+import { facetsQuery } from "./queries";
 import { select, useSelected } from "./selection";
 
 function TagFields() {
@@ -89,7 +90,7 @@ export function SelectionBar({ total, onAsk }: Props) {
       {ids.length < total && (
         <Button
           variant="quiet"
-          onClick={() => withErrorToast(async () => select(await fetchMatchingIds(getFilter())))}
+          onClick={() => withErrorToast(async () => select(await fetchIds({ query: getFilter() })))}
         >
           Select all {total.toLocaleString()}
         </Button>

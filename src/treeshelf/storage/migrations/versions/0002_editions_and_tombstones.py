@@ -120,10 +120,10 @@ def _index_documents() -> None:
     counts = [f"{name}_count" for name in counted]
     for name, condition, *columns in (
         ("by_path", listed, "path_key", "created_at", "id"),
-        ("by_age", listed, "created_at"),
+        ("by_age", listed, sa.column("created_at").desc(), "path_key", "id"),
         ("totals", listed, "origin_id", "syncing", "updated_at", *counts, "size"),
-        ("with_problems", "error IS NOT NULL OR conflict_count > 0", "trashed_at"),
-        ("in_trash", "trashed_at IS NOT NULL", "updated_at"),
+        ("with_problems", "error IS NOT NULL OR conflict_count > 0", "path_key"),
+        ("in_trash", "trashed_at IS NOT NULL", "path_key", "updated_at"),
     ):
         where = sa.text(condition)
         op.create_index(
