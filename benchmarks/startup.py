@@ -91,6 +91,8 @@ def main() -> None:
         print("Of that, models:", megabytes((home / "lib").rglob("*.onnx")))
         print("Downloaded by the first answer:", download_for_first_answer(command, Path(scratch)))
         print("--help:", typical(print_help, command))
+        create = "import sys, treeshelf; treeshelf.Library(sys.argv[1]).close()"
+        subprocess.run([home / "bin/python", "-c", create, home / "library"], check=True)
         print("MCP tools listed:", typical(list_tools, command))
 
 
