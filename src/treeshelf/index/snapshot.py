@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from treeshelf.document.languages import ENGLISH, ENGLISH_STOPWORDS, stem
-from treeshelf.index.terms import split_compounds
+from treeshelf.index.terms import split_parts
 from treeshelf.settings import Settings
 from treeshelf.storage import change_feed, settings, vectors
 from treeshelf.storage.change_feed import DocumentChange, SearchableDocument, Watermarks
@@ -246,24 +246,23 @@ def _update_names(
 
 def list_name_words(parts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
     """Yield each part, and each pair joined as file names join them, with its range in `parts`."""
+    is_stopword = [len(part) > 1 and part in ENGLISH_STOPWORDS for part in parts]
     for index, part in enumerate(parts):
-        if len(part) > 1 and part not in ENGLISH_STOPWORDS:
+        if len(part) > 1 and not is_stopword[index]:
             yield index, index + 1, part
     for index, pair in enumerate(pairwise(parts)):
-        if not any(len(part) > 1 and part in ENGLISH_STOPWORDS for part in pair):
+        if not (is_stopword[index] or is_stopword[index + 1]):
             yield index, index + 2, "".join(pair)
 
 
 @lru_cache(maxsize=32_768)
 def stem_name(name: str) -> frozenset[str]:
-    parts = (part for compound in split_compounds(name) for part in compound.parts)
-    return frozenset(stem(part, ENGLISH) for part in parts if part not in ENGLISH_STOPWORDS)
+    return frozenset(stem(part, ENGLISH) for part in set(split_parts(name)) - ENGLISH_STOPWORDS)
 
 
 @lru_cache(maxsize=32_768)
 def _split_name(name: str) -> tuple[str, ...]:
-    compounds = split_compounds(name)
-    parts = [part for compound in compounds if not compound.unspaced for part in compound.parts]
+    parts = split_parts(name, unspaced=False)
     if len(parts) > _MAX_NAME_WORDS:
         return ()
     return tuple(word for _, _, word in list_name_words(parts))

@@ -33,6 +33,8 @@ COMPOUND = re.compile(
     f"(?P<unspaced>[{_UNSPACED}]+)|(?:{_PART.pattern})"
     f"(?:(?:[-‐‑_/.&{_APOSTROPHES}\u00ad]*|\\^-?)(?:{_PART.pattern}))*"
 )
+_PLAIN_PART = re.compile("[a-z]{1,48}|[0-9]{1,48}")
+_NEEDS_COMPOUNDS = re.compile("[+#'`]|[.,](?<=[0-9].)[0-9]")
 _DIACRITICS = re.compile(
     "(?<=[a-z\u0370-\u03ff])[\u0300-\u036f]+|(?<=\u0435)\u0308"  # The breve of й is no accent.
     "|[\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf-\u05c2\u0640\u064b-\u0652]"
@@ -102,7 +104,7 @@ def split_compounds(text: str) -> Iterator[Compound]:
         if run := match["unspaced"]:
             grams = [run[start : start + size] for start in range(len(run)) for size in (1, 2)]
             yield Compound(grams[:-1], "", unspaced=True)
-        elif len(word := match[0]) <= _MAX_CACHED_CHARS and _is_one_part(word):
+        elif len(word := match[0]) <= _MAX_CACHED_CHARS and word.isascii() and word.isalpha():
             yield Compound([word], "")
         else:
             parts = _PART.findall(normalise_numbers(_POSSESSIVE.sub("", word)))
@@ -112,8 +114,12 @@ def split_compounds(text: str) -> Iterator[Compound]:
             yield Compound(parts, joined if len(joined) <= 64 else "")
 
 
-def _is_one_part(word: str) -> bool:
-    return word.isascii() and (word.isalpha() or word.isdigit())
+def split_parts(text: str, *, unspaced: bool = True) -> list[str]:
+    """Return the parts of all compounds, or only of those in scripts that have spaces."""
+    if text.isascii() and not _NEEDS_COMPOUNDS.search(lower := text.lower()):
+        return _PLAIN_PART.findall(lower)
+    compounds = (each for each in split_compounds(text) if unspaced or not each.unspaced)
+    return [part for compound in compounds for part in compound.parts]
 
 
 def analyse(text: str, language: str) -> Terms:
