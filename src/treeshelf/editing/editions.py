@@ -15,6 +15,7 @@ from treeshelf.editing import library_paths
 from treeshelf.errors import InvalidRequestError
 from treeshelf.storage import documents, edition_history, tasks
 from treeshelf.storage.database import Transaction
+from treeshelf.storage.document_lists import UsedPaths
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.originals import NO_LIMIT_MB
 from treeshelf.storage.store import Store
@@ -171,5 +172,5 @@ def _count_words(text: EditionText) -> int:
 def _change_suffix(tx: Transaction, document: DocumentRow) -> None:
     """Give a document the file extension of its incoming content."""
     path = split_suffix(document.library_path)[0] + split_suffix(document.incoming_name)[1]
-    used = library_paths.load_used(tx, document.owner)
+    used = UsedPaths(tx, document.owner)
     library_paths.set_path(tx, document, unused_path(path, used))

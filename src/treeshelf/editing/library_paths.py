@@ -8,10 +8,6 @@ from treeshelf.storage.document_lists import UsedPaths
 from treeshelf.storage.documents import DocumentRow
 
 
-def load_used(tx: Transaction, owner: str) -> UsedPaths:
-    return UsedPaths(tx, owner)
-
-
 def move_document(tx: Transaction, document: DocumentRow, library_path: str) -> None:
     """Move a document. If `library_path` is a folder or ends with a slash, the name is kept."""
     used = UsedPaths(tx, document.owner)

@@ -23,6 +23,7 @@ from treeshelf.storage import (
     usage,
 )
 from treeshelf.storage.database import Transaction
+from treeshelf.storage.document_lists import UsedPaths
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.store import Store
 from treeshelf.storage.tombstones import Tombstone
@@ -61,7 +62,7 @@ def move_to_trash(tx: Transaction, document: DocumentRow, by: Literal["user", "s
 
 def restore(tx: Transaction, document: DocumentRow) -> None:
     if document.is_uploaded:  # Another document may have taken its name meanwhile.
-        used = library_paths.load_used(tx, document.owner)
+        used = UsedPaths(tx, document.owner)
         library_paths.set_path(tx, document, unused_path(document.library_path, used))
     tombstones.remove(tx, document.owner, document.source_type, document.source_uri)
     documents.change(tx, document.id, trashed_at=None, trashed_by=None)

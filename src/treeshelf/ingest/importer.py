@@ -235,10 +235,8 @@ class Importer:
         """Work on every queued task from now on, and retry the embeddings that failed."""
         try:
             with self._store.write() as tx:
-                current = settings.load(tx)
-                rows = documents.list_untrashed(tx)
-                lacking = [r.id for r in rows if recipes.lacks_vectors(r, r.options, current)]
-                tasks.queue_vectors(tx, lacking)
+                model = settings.load(tx).embedding_model
+                tasks.queue_vectors(tx, documents.list_lacking_vectors(tx, model))
             self._store.originals.delete_abandoned()
             if self._store.finish_erasing():
                 self._indexes.purge()

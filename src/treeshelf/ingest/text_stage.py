@@ -26,7 +26,7 @@ from treeshelf.document.paths import file_name, unused_path
 from treeshelf.document.replay import carry_exclusions, find_edited_nodes, find_excluded_nodes
 from treeshelf.document.steps import Edit
 from treeshelf.document.text import to_storable
-from treeshelf.editing import editions, facts, library_paths, publisher
+from treeshelf.editing import editions, facts, publisher
 from treeshelf.editing.imported_edits import build_imported_edit
 from treeshelf.errors import LockedError, SourceError, TreeshelfError, UnreadableError
 from treeshelf.ingest import intake, metadata, recipes, review
@@ -54,6 +54,7 @@ from treeshelf.storage import (
     vectors,
 )
 from treeshelf.storage.database import Transaction
+from treeshelf.storage.document_lists import UsedPaths
 from treeshelf.storage.documents import DocumentRow
 from treeshelf.storage.edition_history import list_editions, to_edition_text
 from treeshelf.storage.model_results import OcrResults
@@ -377,7 +378,7 @@ def _set_fetched(
         columns["status"] = "processing"
         if fetched.filename and fetched.filename != document.filename:
             path = document.library_path.removesuffix(document.filename) + fetched.filename
-            path = unused_path(path, library_paths.load_used(tx, document.owner))
+            path = unused_path(path, UsedPaths(tx, document.owner))
             columns |= {"filename": file_name(path), "library_path": path}
     elif document.content_hash != document.source_hash:
         # The shown edition was uploaded or restored, and may be of another kind than the source.

@@ -229,6 +229,14 @@ def list_untrashed(tx: Transaction) -> list[DocumentRow]:
     return list_where(tx, documents.c.trashed_at.is_(None))
 
 
+def list_lacking_vectors(tx: Transaction, model: str) -> list[str]:
+    """List the untrashed documents that were read and are to be embedded, but not by this model."""
+    column = documents.c
+    is_wanted = column.options["embed"].as_boolean(), column.content_hash.is_not(None)
+    query = select(column.id).where(column.trashed_at.is_(None), *is_wanted)
+    return list(tx.scalars(query.where(column.embedded_model.is_distinct_from(model))))
+
+
 def list_read_by_others(tx: Transaction, versions: Mapping[str, int]) -> list[DocumentRow]:
     """List the untrashed documents that were read, but not by these versions of their formats."""
     prefixes = {name: f"{version}:%" for name, version in versions.items()}

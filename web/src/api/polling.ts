@@ -78,10 +78,16 @@ export function useLibraryPolling() {
   const previousStats = useRef(stats);
   useEffect(() => {
     if (previousStats.current && previousStats.current !== stats) {
-      queryClient.invalidateQueries({
-        queryKey: ["library"],
-        predicate: (query) => query.queryKey[1] !== "status",
-      });
+      // After a change made here, the tree is being refreshed already, and need not start over.
+      const refreshing = queryClient
+        .getQueryCache()
+        .find({ queryKey: versionQuery.queryKey })?.promise;
+      Promise.allSettled([refreshing]).then(() =>
+        queryClient.invalidateQueries({
+          queryKey: ["library"],
+          predicate: (query) => query.queryKey[1] !== "status",
+        }),
+      );
     }
     previousStats.current = stats;
   }, [stats]);

@@ -66,17 +66,12 @@ function useWholeTree(pagesInView: string[]) {
   return { rows, toggle, busy };
 }
 
-/** Finds the documents whose title or path has `text`, and the nodes that have it with theirs. */
-async function fetchMatches(text: string, signal: AbortSignal) {
-  const query = { containing: text, limit: MAX_MATCHES };
-  const [named, nodes] = await Promise.all([
-    fetchList({ contains: text, limit: MAX_MATCHES }, signal),
-    unwrap(api.GET("/api/nodes", { params: { query }, signal })),
-  ]);
-  const missing = new Set(nodes.map((node) => node.doc_id));
-  for (const doc of named.documents) missing.delete(doc.id);
-  const documents = [...named.documents, ...(await fetchByIds([...missing], signal))];
-  return { text, documents, nodes, isCut: Math.max(named.total, nodes.length) >= MAX_MATCHES };
+/** Finds the sections and passages that have `text`, with their documents. */
+async function fetchMatches(containing: string, signal: AbortSignal) {
+  const query = { containing, limit: MAX_MATCHES };
+  const nodes = await unwrap(api.GET("/api/nodes", { params: { query }, signal }));
+  const documents = await fetchByIds([...new Set(nodes.map((node) => node.doc_id))], signal);
+  return { nodes, documents };
 }
 
 function useFilteredTree(text: string) {
@@ -87,23 +82,31 @@ function useFilteredTree(text: string) {
     const timer = setTimeout(() => setDebounced(text), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [text]);
+  const params = { contains: debounced, limit: MAX_MATCHES };
+  const named = useQuery({
+    queryKey: ["library", "named", debounced],
+    queryFn: ({ signal }) => (debounced ? fetchList(params, signal) : null),
+    placeholderData: keepPreviousData,
+  });
   const matches = useQuery({
     queryKey: ["library", "matches", debounced],
     queryFn: ({ signal }) => (debounced ? fetchMatches(debounced, signal) : null),
     placeholderData: keepPreviousData,
   });
   const rows = useMemo(() => {
-    const found = matches.data;
-    const items = found ? filteredItems(found.documents, found.text, found.nodes) : [];
+    const documents = [named.data, matches.data].flatMap((found) => found?.documents ?? []);
+    const items = filteredItems(documents, debounced, matches.data?.nodes ?? []);
     return visibleRows(items, (item) => !closed.includes(item.key));
-  }, [matches.data, closed]);
+  }, [debounced, named.data, matches.data, closed]);
 
   const toggle = ({ item, open: isOpen }: VisibleRow) =>
     setClosed(isOpen ? [...closed, item.key] : closed.filter((key) => key !== item.key));
-  const busy = matches.isFetching || debounced !== text;
-  const isTruncated = matches.data?.isCut;
+  const busy = named.isFetching || matches.isFetching || debounced !== text;
+  const isTruncated =
+    (named.data?.total ?? 0) > MAX_MATCHES || matches.data?.nodes.length === MAX_MATCHES;
   const notice =
-    matches.error?.message ?? (isTruncated ? `The first ${MAX_MATCHES} matches are shown.` : "");
+    (named.error ?? matches.error)?.message ??
+    (isTruncated ? `The first ${MAX_MATCHES} matches are shown.` : "");
   return { rows, toggle, busy, notice };
 }
 
