@@ -33,6 +33,16 @@ test("a folder has a place for each row, and its newest page wins over older one
   expect([...labels.slice(0, 2), ...labels.slice(PAGE_ROWS)]).toEqual(["A", "Loading…", "B", "C"]);
 });
 
+test("a document that has moved is shown only in its new folder", () => {
+  const page = (version: number) => ({ version, total: 1, folders: [], documents: [doc("A", "")] });
+  const pages = new Map([
+    ["Old", new Map([[0, page(1)]])],
+    ["New", new Map([[0, page(2)]])],
+  ]);
+  const labels = ["Old", "New"].map((path) => labelsOf(folderItems(path, pages, () => undefined)));
+  expect(labels).toEqual([["Loading…"], ["A"]]);
+});
+
 test("a filter shows folders first, numbers by value, and the way to each matching node", () => {
   const found = { doc_id: "Locks", page_num: 1, ancestors: [{ id: "s1", title: "Gates" }] };
   const items = filteredItems(DOCUMENTS, "10", [

@@ -53,8 +53,22 @@ export const documentItem = (doc: Doc, childrenOf: ChildrenOf): TreeItem => ({
   children: childrenOf(doc),
 });
 
+/** For each document, the newest page that has it. An older one shows where it used to be. */
+function newestPages(pages: FolderPages) {
+  const fetched = [...pages.values()]
+    .flatMap((folder) => [...folder.values()])
+    .filter((page): page is FolderPage => !(page instanceof Error))
+    .sort((a, b) => a.version - b.version);
+  return new Map(fetched.flatMap((page) => page.documents.map((doc) => [doc.id, page] as const)));
+}
+
 /** Every row of a folder has its place from the start, so that no row moves as pages arrive. */
-export function folderItems(path: string, pages: FolderPages, childrenOf: ChildrenOf): TreeItem[] {
+export function folderItems(
+  path: string,
+  pages: FolderPages,
+  childrenOf: ChildrenOf,
+  newest = newestPages(pages),
+): TreeItem[] {
   const fetched = [...(pages.get(path) ?? [])];
   const error = fetched.map(([, page]) => page).find((page) => page instanceof Error);
   const pending = error ? { ...PENDING, label: error.message } : PENDING;
@@ -63,14 +77,16 @@ export function folderItems(path: string, pages: FolderPages, childrenOf: Childr
     .sort(([, a], [, b]) => b.version - a.version);
   const items = new Array<TreeItem>(newestFirst[0]?.[1].total ?? 1).fill(pending);
   const keys = new Set<string>();
-  for (const [number, { folders, documents }] of newestFirst) {
+  for (const [number, page] of newestFirst) {
     [
-      ...folders.map(({ value, count }) =>
-        folderItem({ path: value, count }, () => folderItems(value, pages, childrenOf)),
+      ...page.folders.map(({ value, count }) =>
+        folderItem({ path: value, count }, () => folderItems(value, pages, childrenOf, newest)),
       ),
-      ...documents.map((doc) => documentItem(doc, childrenOf)),
+      ...page.documents.map((doc) =>
+        newest.get(doc.id) === page ? documentItem(doc, childrenOf) : pending,
+      ),
     ].forEach((item, index) => {
-      // An older page may have a row that has since moved to another.
+      // An older page may have a subfolder that has since moved to another.
       const at = number * PAGE_ROWS + index;
       if (at < items.length && !keys.has(item.key)) items[at] = item;
       keys.add(item.key);
