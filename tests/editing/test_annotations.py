@@ -105,6 +105,16 @@ def test_only_its_owner_finds_a_passage_by_a_note(library, source, monkeypatch):
 
 
 @pytest.mark.sqlite_only
+def test_an_option_in_a_query_finds_only_the_notes_that_have_it(library, source):
+    doc_id = add_text(library, source, "# A\n\nRun ls -la here.\n\n# B\n\nOak.\n\n# C\n\nElm.").id
+    for word, note in ("Oak", "Check this"), ("Elm", "Try ls -la"):
+        library.annotate(passage(library, doc_id, word).chunk_id, word, note=note)
+
+    for query in ("-la", "ls -la"):
+        assert sorted(found(library, query)) == ["Elm.", "Run ls -la here."]
+
+
+@pytest.mark.sqlite_only
 def test_bad_requests_and_other_users_change_nothing(library, guide, tmp_path):
     gates = passage(library, guide, "Oak").chunk_id
     mine = library.annotate(gates, "Oak", note="xylophone")

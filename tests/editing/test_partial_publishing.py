@@ -46,7 +46,8 @@ class Writer:
             case "table":
                 return self.table(self.rng.choice([4, 20]))
         hidden = f"<p hidden>{self.words(5)}</p>"
-        return self.rng.choice([NOTICE, hidden, f"## References\n\n{REFERENCES}"])
+        sections = f"## References\n\n{REFERENCES}", "## Colophon\n\nIt was printed in Leeds."
+        return self.rng.choice([NOTICE, hidden, *sections])
 
 
 def change_at_random(library, doc_id, writer):

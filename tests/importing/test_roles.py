@@ -2,7 +2,7 @@
 
 import pytest
 from support.office_files import docx_bytes, run
-from support.trees import add_text
+from support.trees import add_text, passage, section
 
 from treeshelf import Library
 
@@ -78,6 +78,41 @@ def test_an_attached_licence_ends_where_other_text_starts(roles_of):
 def test_a_licence_or_a_contract_is_not_its_own_boilerplate(roles_of):
     assert roles_of({"Terms": MIT}) == ["body"]
     assert roles_of({"Work": STORY, "Grant": MIT}, "Supply Agreement") == ["body", "body"]
+
+
+@pytest.mark.sqlite_only
+def test_an_edit_that_takes_the_evidence_away_makes_a_passage_ordinary(library, folder):
+    clause = "You may copy and distribute the Document in any medium."
+    sections = {
+        "Contents": "Gates 4\n\nWeirs 9",
+        "Locks": f"{STORY} " * 4,
+        "Colophon": "This ebook was set in Baskerville by Ann Lee.",
+        "Appendix": f"{MIT} Go well.",
+        **{f"Day {n}": STORY for n in range(3)},
+        "GNU Free Documentation License": "The purpose of this License is to make a manual free.",
+        **{f"Clause {n}": clause for n in range(4)},
+    }
+    text = "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items())
+    doc_id = add_text(library, folder / "guide.md", text, embed=False).id
+
+    def list_others():
+        return {p.path[-1]: p.role for p in library.passages(doc_id) if p.role != "body"}
+
+    licence = ["GNU Free Documentation License", *(f"Clause {n}" for n in range(4))]
+    before = dict.fromkeys(["Colophon", "Appendix", *licence], "boilerplate")
+    assert list_others() == (before := before | {"Contents": "contents"})
+    for title, freed in ("Contents", []), ("Colophon", []), (licence[0], licence):
+        library.edit(section(library, doc_id, title).id, title="Type")
+        assert list_others() == {k: v for k, v in before.items() if k not in (title, *freed)}
+        library.undo(doc_id)
+        assert list_others() == before
+
+    library.edit(section(library, doc_id, "Appendix").id, title="Annex")
+    library.split_passage(passage(library, doc_id, "Go well").chunk_id, "Go well")
+    assert [p.role for p in library.passages(doc_id) if "Annex" in p.path] == [
+        "boilerplate",
+        "body",
+    ]
 
 
 def test_the_index_that_word_made_is_searched_and_has_its_role(library, folder):

@@ -385,6 +385,11 @@ def test_an_exclusion_holds_in_a_fresh_checkout_whatever_was_renamed(library, tm
         assert all(each in shown for each in ("Celadon", "sieve", "Wipe", "wombat")), name
         assert "does not apply" in view.notices()[0]
 
+    # A new file has taken the old one's name and headings.
+    fresh = GLAZES.replace("The quokka sells feldspar", "None yet")
+    shown = check_out("replaced", {"glazes.md": fresh, "old.md": GLAZES} | other)[1]
+    assert ("quokka" in shown, shown.count("Celadon"), "wombat" in shown) == (False, 2, True)
+
     # The text stays excluded while any line says so, and comes back with the last.
     by_hand = '{"path": "glazes.md", "section": ["Glazes", "Vendors"], "excluded": true}\n'
     for corrections, is_shown in (saved + by_hand, False), (by_hand, False), ("", True):
@@ -395,6 +400,23 @@ def test_an_exclusion_holds_in_a_fresh_checkout_whatever_was_renamed(library, tm
     assert shown == "Other Suppliers The wombat sells clay."
     with pytest.raises(NotFoundError, match=r"glazes\.md is not served\. An exclusion in"):
         view.open("glazes.md")
+
+
+@pytest.mark.sqlite_only
+def test_repeated_and_newly_typed_passages_are_saved(library, tmp_path):
+    files = {"a.md": "# Calls\n\nAsk the numbat. Wait a day. Ask the numbat."}
+    (document,) = library.add(ours := write(tmp_path / "ours", files))
+    (first,) = library.passages(document.id)
+    second = library.split_passage(first.chunk_id, first.text.rindex("Ask")).node_id
+    library.edit(second, excluded=True)
+    library.edit(first.chunk_id, text="Ask the numbat. Wait a day. Then write.")
+    library.split_passage(first.chunk_id, "Then write")
+    assert library.save_corrections(ours).problems == []
+
+    teammate = library.as_user("teammate")
+    assert teammate.apply_corrections(ours).problems == []
+    passages = teammate.passages(teammate.documents()[0].id)
+    assert [each.text for each in passages if not each.excluded] == ["Wait a day.", "Then write."]
 
 
 def test_plain_add_takes_code_only_if_it_is_included(library, treeshelf, tmp_path):

@@ -145,7 +145,7 @@ def _complete(scope: Scope, excerpt: Excerpt) -> list[Excerpt]:
         if _continues(passage.text, blocks[-1], rest[0]):
             span = 0, _find_end(following, rest, rest[0].end, limit - end)
             first_sentence = sentence_spans(following.text)[0]
-            position = excerpt.position + 1
+            position = excerpt.position + 1  # It is no later than that passage's own position.
             completed.append(Excerpt(following, span, first_sentence, excerpt.score, position))
     return completed
 

@@ -6,6 +6,7 @@ Only set phrases count as evidence, so that text which discusses licensing is no
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from treeshelf.document.text import collapse_spaces, split_sentences
 
@@ -78,6 +79,14 @@ _MAX_ATTACHED_SHARE = 0.8  # With more of its text in licences, the document is 
 _SHORT_LINE_CHARS = 60
 
 
+class Boilerplate(NamedTuple):
+    """Passages, by their indexes."""
+
+    found: set[int]
+    by_heading: set[int]  # those of them that their text alone would not give away
+    is_gutenberg: bool
+
+
 def is_notice(text: str) -> bool:
     """Whether the text has a set phrase of a copyright or licence notice."""
     lowered = text.lower()
@@ -89,25 +98,33 @@ def is_legal_title(title: str) -> bool:
     return bool(_LEGAL_TITLE.search(title))
 
 
+def is_legal_heading(title: str) -> bool:
+    """Whether such a heading is evidence of boilerplate."""
+    is_notice_name = _NOTICE_HEADING.fullmatch(title) or _PUBLISHER_HEADING.fullmatch(title)
+    return bool(is_notice_name or _LICENCE_HEADING.search(title))
+
+
 def has_legal_word(text: str) -> bool:
     return bool(_LEGAL_WORD.search(text.lower()))
 
 
-def find_boilerplate(headings: Sequence[str], texts: Sequence[str]) -> tuple[set[int], bool]:
-    """The indexes of the passages that are boilerplate, and whether it is Project Gutenberg's.
-
-    Each passage has a heading and a text.
-    """
+def find_boilerplate(headings: Sequence[str], texts: Sequence[str]) -> Boilerplate:
+    """Each passage has a heading and a text."""
     lowered = (text.lower() for text in texts)
     cued = {index: text for index, text in enumerate(lowered) if _has_cue(text)}
-    found = {index for index in cued if _is_mostly_notice(texts[index])}
-    found.update(_licence_passages(cued, headings, texts), _notice_sections(headings, texts))
     starts = [n for n in range(_MAX_HEADER_PASSAGES) if _BOOK_START.search(cued.get(n, ""))]
-    if starts:  # Project Gutenberg's licence may well be longer than the book.
-        return found.union(range(starts[0])), True
+    by_text = {index for index in cued if _is_mostly_notice(texts[index])}
+    by_text.update(range(min(starts, default=0)))
+    found = by_text.union(
+        _licence_passages(cued, headings, texts), _notice_sections(headings, texts)
+    )
     attached = sum(len(texts[index]) for index in found)
-    is_licence = attached > _MAX_ATTACHED_SHARE * sum(map(len, texts))
-    return set() if is_licence else found, False
+    # Project Gutenberg's licence may well be longer than the book.
+    if not starts and attached > _MAX_ATTACHED_SHARE * sum(map(len, texts)):
+        return Boilerplate(set(), set(), is_gutenberg=False)
+    if by_heading := found - by_text:
+        by_heading.difference_update(_licence_passages(cued, [""] * len(texts), texts))
+    return Boilerplate(found, by_heading, is_gutenberg=bool(starts))
 
 
 def _has_cue(lowered: str) -> bool:

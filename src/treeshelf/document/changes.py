@@ -24,6 +24,7 @@ def find_changed(old: DraftTree, new: DraftTree) -> set[int] | None:
         for number in touched - placed
         if _passed_down(old.nodes.get(number)) != _passed_down(new.nodes.get(number))
     }
+    touched |= _list_named_boilerplate(new, inherited)
     changed: set[int] = set()
     tables: set[int] = set()
     for draft in (old, new):
@@ -60,6 +61,13 @@ def surround(draft: DraftTree, spans: Iterable[tuple[int, int]]) -> set[int]:
         last = max(_list_following(draft, end, hidden), default=end - 1)
         numbers.update(draft.nodes.numbers[first : last + 1])
     return numbers
+
+
+def _list_named_boilerplate(draft: DraftTree, headings: Set[int]) -> set[int]:
+    """The passages whose role rests on these headings. A licence may run past its own section."""
+    named = {n for n, heading in draft.edition.index.legal_headings.items() if heading in headings}
+    parts = (node for node in draft.nodes.edited.values() if not named.isdisjoint(node.made_of))
+    return named.union(node.number for node in parts)
 
 
 def _list_following(draft: DraftTree, start: int, hidden: Set[int]) -> Iterator[int]:

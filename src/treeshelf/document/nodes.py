@@ -93,6 +93,7 @@ class EditionIndex(Struct, frozen=True):
     titles: dict[int, str] = {}  # of the headings
     invisible: list[int] = []
     boilerplate: set[int] = set()
+    legal_headings: dict[int, int] = {}  # for a passage that is boilerplate only by a heading
     is_gutenberg: bool = False
     table_rows: dict[int, dict[int, int]] = {}  # for each table, how many rows each node has
     captions: dict[int, list[int]] = {}  # for each table, the nodes with its captions

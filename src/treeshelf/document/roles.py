@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 
-from treeshelf.document.boilerplate import has_legal_word, is_legal_title
+from treeshelf.document.boilerplate import has_legal_word, is_legal_heading, is_legal_title
 from treeshelf.document.draft import DraftTree
 from treeshelf.document.nodes import Node
 from treeshelf.document.section_kinds import promised_role, promises_links
@@ -51,15 +51,21 @@ def detect_roles(draft: DraftTree, nodes: Sequence[Node]) -> list[PassageRole]:
             path[node.level - 1 :] = [node.text]
         elif not node.added:
             role = _list_role(path, node, known_headings)
-            if role == "body" and is_attached and _is_boilerplate(node, index.boilerplate):
+            if role == "body" and is_attached and _is_boilerplate(draft, node):
                 role = "boilerplate"
         roles.append(role)
     return roles
 
 
-def _is_boilerplate(node: Node, in_edition: set[int]) -> bool:
-    is_rewritten = node.source_text is not None and not has_legal_word(node.text)
-    return in_edition.issuperset(node.origins) and not is_rewritten
+def _is_boilerplate(draft: DraftTree, node: Node) -> bool:
+    """It is so if it was in the edition, and no edit has taken the evidence away."""
+    index = draft.edition.index
+    if not index.boilerplate.issuperset(node.origins):
+        return False
+    if (node.source_text is not None or node.rearranged) and not has_legal_word(node.text):
+        return False
+    headings = map(draft.nodes.index_of, filter(None, map(index.legal_headings.get, node.origins)))
+    return all(at is not None and is_legal_heading(draft.text(at)) for at in headings)
 
 
 def _list_role(

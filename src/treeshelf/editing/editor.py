@@ -105,10 +105,8 @@ class Editor:
             index = sum(not edit.undone for edit in edits) - undo
             if not 0 <= index < len(edits):
                 raise InvalidRequestError(f"There is nothing to {verb} in this document.")
-            edit, replayer = (
-                replace(edits[index], undone=False),
-                Replayer(loaded.edition, edits[:index]),
-            )
+            edit = replace(edits[index], undone=False)
+            replayer = Replayer(loaded.edition, edits[:index])
             revisions.set_undone(tx, doc_id, edit.number, undo)
             undone, done = replayer.result(), replayer.result(edit)
             prepared = _prepare(tx, loaded, edit, *((done, undone) if undo else (undone, done)))

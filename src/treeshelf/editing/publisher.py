@@ -3,7 +3,6 @@
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import partial
-from operator import add, sub
 from typing import Any
 
 from treeshelf.document.annotations import ImportedAnnotation
@@ -66,9 +65,8 @@ def publish(
 ) -> int:
     """Store the tree and queue the vectors that it lacks. Returns the new revision number."""
     doc_id, extent, model = document.id, revision.extent, settings.load(tx).embedding_model
-    annotations.carry(
-        tx, doc_id, rows := revision.rows, revision.replayed, revision.in_file, extent
-    )
+    rows = revision.rows
+    annotations.carry(tx, doc_id, rows, revision.replayed, revision.in_file, extent)
     if extent:
         counts, embedded = _save_part(tx, document, rows, extent.numbers, model)
     else:
@@ -116,11 +114,15 @@ def _save_part(
     vectors.carry(tx, document.id, rows.passages, numbers)
     trees.save(tx, document.id, rows, numbers)
     whole = document.section_count, document.chunk_count, document.edited_count
-    counts = RowCounts._make(map(add, map(sub, whole, old), rows.counts))
+    counts = RowCounts._make(
+        n - was + now for n, was, now in zip(whole, old, rows.counts, strict=True)
+    )
     embedded = document.embedded_count - embedded + count_embedded(numbers)
     # The stored count may be another model's, so it cannot show that this one has finished.
     is_unsure = document.embedded_model or embedded >= counts.passages
-    return counts, count_embedded() if is_unsure and document.embedded_model != model else embedded
+    if is_unsure and document.embedded_model != model:
+        embedded = count_embedded()
+    return counts, embedded
 
 
 def _describe_tree(

@@ -20,7 +20,7 @@ from treeshelf.document.ids import ROOT
 from treeshelf.document.merge import merge
 from treeshelf.document.nodes import Node
 from treeshelf.document.replay import Replay, replay
-from treeshelf.document.text import WORD, has_same_words
+from treeshelf.document.text import WORD, Span, has_same_words
 from treeshelf.editing import operations
 from treeshelf.editing.operations import EditBuilder
 from treeshelf.errors import InvalidRequestError
@@ -102,7 +102,9 @@ class _Tree:
         raise InvalidRequestError("The file has no such section.")
 
     def section_of(self, node: Node) -> _SourceSection | None:
-        return None if node.added else self.sections.get(node.origins[0])
+        """It is None if the node has none of the file's words."""
+        is_typed = node.added or not node.uncorrected_text
+        return None if is_typed else self.sections.get(node.origins[0])
 
     def passages(self, section: _SourceSection) -> list[Node]:
         return [n for n in self._draft.nodes if not n.level and self.section_of(n) == section]
@@ -161,7 +163,8 @@ def _add_fingerprint(tree: _Tree, exclusion: Correction) -> Correction:
     if exclusion.starts is None:
         text = tree.whole_texts[section]
     else:
-        text = tree.text(section)[slice(*_find_range(tree.text(section), exclusion))]
+        text = tree.text(section)
+        text = text[slice(*_find_ranges(text, exclusion)[0])]
     return structs.replace(exclusion, fingerprint=fingerprints.build_fingerprint(text))
 
 
@@ -186,13 +189,15 @@ def locate_exclusion(draft: DraftTree, exclusion: Correction) -> list[Correction
     return [*found, *(structs.replace(exclusion, **place) for place in places)]
 
 
-def may_hold(draft: DraftTree, exclusion: Correction) -> bool:
-    """Whether the text that an exclusion is about may have come to this file from another."""
-    tree, fingerprint = _Tree(draft), exclusion.fingerprint
-    text = tree.whole_texts[tree.sections[ROOT]]
-    if exclusion.section and exclusion.section in (each.titles for each in tree.whole_texts):
-        return True
-    if fingerprint:
+def has_headings(draft: DraftTree, exclusion: Correction) -> bool:
+    titles = (each.titles for each in _Tree(draft).sections.values())
+    return bool(exclusion.section) and exclusion.section in titles
+
+
+def has_text(draft: DraftTree, exclusion: Correction) -> bool:
+    """Whether the text that an exclusion is about is anywhere in the file."""
+    text = _GAP.join(node.text for node in draft.edition.nodes if not node.level)
+    if fingerprint := exclusion.fingerprint:
         return fingerprints.is_distinctive(fingerprint) and has_fingerprint(text, fingerprint)
     return _has_range(text, exclusion)
 
@@ -204,15 +209,19 @@ def _opens_section(text: str, exclusion: Correction) -> bool:
 
 def _has_range(text: str, exclusion: Correction) -> bool:
     with suppress(InvalidRequestError):
-        return bool(_find_range(text, exclusion))
+        return bool(_find_ranges(text, exclusion))
     return False
 
 
-def _find_range(text: str, exclusion: Correction) -> tuple[int, int]:
-    start = _find_once(exclusion.starts or "", text)[0]
-    if (end := _find_once(exclusion.ends or "", text)[1]) <= start:
+def _find_ranges(text: str, exclusion: Correction) -> Sequence[Span]:
+    """Words that are given whole are excluded wherever the text repeats them."""
+    starts, ends = exclusion.starts or "", exclusion.ends or ""
+    if starts == ends and (found := _find_all(starts, text)):
+        return found
+    start = _find_once(starts, text)[0]
+    if (end := _find_once(ends, text)[1]) <= start:
         raise InvalidRequestError("Its last words now come before its first.")
-    return start, end
+    return [(start, end)]
 
 
 def _describe_edits(path: str, draft: DraftTree) -> Iterator[Correction]:
@@ -232,8 +241,7 @@ def _describe_edits(path: str, draft: DraftTree) -> Iterator[Correction]:
             if node.text and not (node.level or excluded_at):
                 after = None
                 if passage:
-                    after = _bounds(tree.text(section), passage.uncorrected_text)[1]
-                    after = hash_words(after) if passage.excluded else after
+                    after = _bounds(tree.text(section), passage, as_hash=passage.excluded)[1]
                 yield Correction(*place, note=node.text, after=after)
         elif node.level and node.number in tree.sections:
             yield from _describe_heading(place, node)
@@ -241,7 +249,7 @@ def _describe_edits(path: str, draft: DraftTree) -> Iterator[Correction]:
             for old, new in () if excluded_at else _changes(tree, section, node):
                 yield Correction(*place, replace=old, replacement=new)
             if excluded_at and excluded.isdisjoint(section.headings):
-                starts, ends = map(hash_words, _bounds(tree.text(section), node.uncorrected_text))
+                starts, ends = _bounds(tree.text(section), node, as_hash=True)
                 yield Correction(*place, excluded=True, starts=starts, ends=ends)
 
 
@@ -256,13 +264,14 @@ def _describe_heading(place: tuple[str, tuple[str, ...], int], node: Node) -> It
         yield Correction(*place, excluded=True)
 
 
-def _bounds(section_text: str, text: str) -> tuple[str, str]:
-    """The first and the last words of a passage, as few as find it in its section."""
+def _bounds(section_text: str, passage: Node, *, as_hash: bool) -> tuple[str, str]:
+    """The first and the last words of a passage, as few as find it in its section, or else all."""
+    text, write = passage.uncorrected_text, hash_words if as_hash else str
     words = list(WORD.finditer(text))
-    starts = [text[words[0].start() : words[:count][-1].end()] for count in _CONTEXT_WORDS]
-    ends = [text[words[-count:][0].start() : words[-1].end()] for count in _CONTEXT_WORDS]
+    starts = (write(text[words[0].start() : words[:n][-1].end()]) for n in _CONTEXT_WORDS)
+    ends = (write(text[words[-n:][0].start() : words[-1].end()]) for n in _CONTEXT_WORDS)
     first, last = (
-        next((each for each in options if len(_find_all(each, section_text)) == 1), text)
+        next((each for each in options if len(_find_all(each, section_text)) == 1), write(text))
         for options in (starts, ends)
     )
     return first, last
@@ -314,7 +323,7 @@ def check_correction(draft: DraftTree, correction: Correction) -> None:
     for words in filter(None, (correction.replace, correction.after)):
         _find_once(words, text)
     if correction.starts:
-        _find_range(text, correction)
+        _find_ranges(text, correction)
 
 
 def _change_heading(builder: EditBuilder, number: int, correction: Correction, undo: bool) -> None:
@@ -356,17 +365,18 @@ def _replace_words(
 def _exclude_text(
     builder: EditBuilder, tree: _Tree, section: _SourceSection, correction: Correction, undo: bool
 ) -> None:
-    def locate() -> tuple[int, int]:
-        return _find_range(tree.text(section), correction)
+    def locate() -> Sequence[Span]:
+        return _find_ranges(tree.text(section), correction)
 
-    for side in () if undo else (0, 1):  # Passages may have other bounds in this library.
-        at = locate()[side]
+    # Passages may have other bounds in this library. Each split shifts the offsets after it.
+    for at in () if undo else sorted({at for span in locate() for at in span}, reverse=True):
         for node, offset in tree.overlaps(section, at, at):
             if node.source_text is None and node.text[: at - offset].strip():
                 operations.split_passage(builder, node.number, at - offset)
-    for node, _ in tree.overlaps(section, *locate()):
-        if node.text and bool(node.excluded_at) == undo:
-            builder.add_step(steps.SetExcluded(node.number, not undo))
+    for span in locate():
+        for node, _ in tree.overlaps(section, *span):
+            if node.text and bool(node.excluded_at) == undo:
+                builder.add_step(steps.SetExcluded(node.number, not undo))
 
 
 def _add_note(
@@ -374,9 +384,8 @@ def _add_note(
 ) -> None:
     nodes, anchor = builder.draft.nodes, (ROOT, *section.headings)[-1]
     if correction.after:
-        anchor = tree.overlaps(section, *_find_once(correction.after, tree.text(section)))[-1][
-            0
-        ].number
+        span = _find_once(correction.after, tree.text(section))
+        anchor = tree.overlaps(section, *span)[-1][0].number
     index, _ = builder.draft.trace(anchor)
     following = nodes[index + 1 :]
     notes = following[: next((n for n, node in enumerate(following) if not node.added), None)]
@@ -389,7 +398,7 @@ def _add_note(
         )
 
 
-def _find_all(words: str, text: str) -> Sequence[tuple[int, int]]:
+def _find_all(words: str, text: str) -> Sequence[Span]:
     """Line breaks and indentation may differ. The words may be given by their hash."""
     if is_hash(words):
         return fingerprints.find_hash(words, text)
@@ -397,7 +406,7 @@ def _find_all(words: str, text: str) -> Sequence[tuple[int, int]]:
     return [found.span() for found in re.finditer(pattern, text)] if pattern else []
 
 
-def _find_once(words: str, text: str) -> tuple[int, int]:
+def _find_once(words: str, text: str) -> Span:
     if len(found := _find_all(words, text)) != 1:
         cause = "has its words more than once" if found else "no longer has its words"
         raise InvalidRequestError(f"The section {cause}.")

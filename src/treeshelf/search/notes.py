@@ -13,7 +13,8 @@ from treeshelf.index.keywords import Conditions
 from treeshelf.index.terms import Phrase, analyse
 from treeshelf.search.candidates import Candidate, CandidateLoader
 from treeshelf.search.plan import SearchPlan
-from treeshelf.search.query import list_phrases, parse_query
+from treeshelf.search.query import Query, list_phrases, parse_query
+from treeshelf.search.syntax import tokenize
 from treeshelf.storage import annotations
 from treeshelf.storage.store import Store
 
@@ -45,7 +46,7 @@ def _find_noted(store: Store, plan: SearchPlan) -> list[int]:
     with store.read() as tx:
         if not (notes := annotations.list_notes(tx, plan.scope.doc_ids)):
             return []
-        query = parse_query(plan.request.query)
+        query = _parse_as_typed(plan)
         languages = [query.language]
         required = [word.phrases(languages) for word in query.words if not word.joined]
         required += [list_phrases(choices, languages) for choices in query.required]
@@ -60,6 +61,13 @@ def _find_noted(store: Store, plan: SearchPlan) -> list[int]:
         within = plan.scope.row_ids
         in_scope = (each for each in found if each and (within is None or each in within))
         return list(dict.fromkeys(islice(in_scope, plan.request.top_k)))
+
+
+def _parse_as_typed(plan: SearchPlan) -> Query:
+    """It has no corrected spelling, but what the plan took for an option, as `-la`, is a word."""
+    exclusions = (token for token in tokenize(plan.request.query) if token.kind == "exclusion")
+    options = [token.typed for token in exclusions if token.value not in plan.query.excluded]
+    return parse_query(plan.request.query, options)
 
 
 @lru_cache(maxsize=50_000)

@@ -10,15 +10,17 @@ cannot be placed is not served.
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from treeshelf.document import steps
+from treeshelf.document.fingerprints import is_distinctive
 from treeshelf.document.ids import ROOT
 from treeshelf.document.text import shorten
 from treeshelf.editing.editor import Editor
@@ -27,9 +29,10 @@ from treeshelf.editing.shared_corrections import (
     Correction,
     apply_correction,
     check_correction,
+    has_headings,
+    has_text,
     list_corrections,
     locate_exclusion,
-    may_hold,
 )
 from treeshelf.errors import InvalidRequestError, SourceError, TreeshelfError
 from treeshelf.formats.decoding import decode
@@ -66,6 +69,7 @@ class _Contents:
     disputed: set[str] = field(default_factory=set)  # An earlier line sets the same field.
     comments: dict[str, str] = field(default_factory=dict)  # by the line below, or "" at the end
     written: dict[str, str] = field(default_factory=dict)  # each valid line with its fingerprint
+    emptied: set[str] = field(default_factory=set)  # exclusions whose file has lost their text
     withheld: set[str] = field(default_factory=set)  # the paths that may show excluded text
 
 
@@ -74,7 +78,15 @@ class _Result:
     """What became of the lines that were tried on a document."""
 
     problems: dict[str, str] = field(default_factory=dict)  # why a line does not apply as written
+    emptied: set[str] = field(default_factory=set)
     may_leak: bool = False  # An exclusion could not be placed.
+
+
+class _Signs(NamedTuple):
+    """What a file has of an exclusion that names another."""
+
+    text: bool = False
+    headings: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,7 +118,7 @@ class CorrectionsFile:
         self._path, self._uri = folder.root / FILE_NAME, local.uri_of(str(folder.root))
         self._lock = threading.Lock()
         self._checked: dict[tuple[str, tuple[str, ...]], tuple[object, _Result]] = {}
-        self._may_hold: dict[tuple[str | None, Correction], bool] = {}  # by the content's hash
+        self._signs: dict[tuple[str | None, Correction], _Signs] = {}  # by the content's hash
 
     def apply(self, files: ProjectFiles) -> Corrections:
         """Make the documents that are ready agree with the file. Their rows are updated too.
@@ -171,7 +183,9 @@ class CorrectionsFile:
             for path, row in files.ready.items():
                 if path in contents.by_path or row.id in applied:
                     own = contents.by_path.get(path, {})
-                    contents.problems |= self._apply_to(files, path, own, contents, applied[row.id])
+                    result = self._apply_to(files, path, own, contents, applied[row.id])
+                    contents.problems |= result.problems
+                    contents.emptied |= result.emptied
             for path in contents.by_path.keys() - files.ready.keys() - files.pending.keys():
                 missing = "The project serves no such file."
                 contents.problems |= dict.fromkeys(contents.by_path[path], missing)
@@ -179,20 +193,35 @@ class CorrectionsFile:
         return contents
 
     def _follow_exclusions(self, files: ProjectFiles, contents: _Contents) -> None:
-        """Apply the exclusions that miss their own file to the files that may have their text."""
+        """Apply the exclusions that miss their own file to the files that may have their text.
+
+        Equal headings are evidence only for one that cannot be placed where it says.
+        """
         lines = (each for own in contents.by_path.values() for each in own.items())
-        strays = {line: each for line, each in lines if each.excluded and line in contents.problems}
+        missed = contents.emptied.union(contents.problems)
+        strays = {line: each for line, each in lines if each.excluded and line in missed}
         for path, row in files.ready.items() if strays else ():
             others = {line: each for line, each in strays.items() if each.path != path}
-            if new := [c for c in others.values() if (row.content_hash, c) not in self._may_hold]:
-                with self._store.read() as tx:
-                    draft = revisions.load_draft(tx, row.id)
-                for each in new:
-                    self._may_hold[row.content_hash, each] = bool(draft and may_hold(draft, each))
-            if moved := {k: c for k, c in others.items() if self._may_hold[row.content_hash, c]}:
+            signs = self._find_signs(row, others.values())
+            if moved := {
+                line: each
+                for line, each in others.items()
+                if signs[each].text or (signs[each].headings and line in contents.problems)
+            }:
                 with self._store.read() as tx:
                     applied = applied_corrections.load(tx, self._uri)[row.id]
                 self._apply_to(files, path, moved, contents, applied)
+
+    def _find_signs(
+        self, row: DocumentRow, exclusions: Collection[Correction]
+    ) -> dict[Correction, _Signs]:
+        if new := [each for each in exclusions if (row.content_hash, each) not in self._signs]:
+            with self._store.read() as tx:
+                draft = revisions.load_draft(tx, row.id)
+            for each in new:
+                signs = draft and _Signs(has_text(draft, each), has_headings(draft, each))
+                self._signs[row.content_hash, each] = signs or _Signs()
+        return {each: self._signs[row.content_hash, each] for each in exclusions}
 
     def _apply_to(
         self,
@@ -201,8 +230,7 @@ class CorrectionsFile:
         wanted: Mapping[str, Correction],
         contents: _Contents,
         applied: Mapping[str, bool],
-    ) -> dict[str, str]:
-        """Returns the cause for each line that does not apply."""
+    ) -> _Result:
         row = files.ready[path]
         listed = {*contents.numbers, *contents.written.values()} - contents.disputed
         now = {line: is_own for line, is_own in applied.items() if line in listed}
@@ -215,7 +243,7 @@ class CorrectionsFile:
                 self._editor.edit(row.owner, row.id, partial(_edit, wanted, gone, now, result))
             except InvalidRequestError as error:
                 has_exclusion = any(each.excluded for each in wanted.values())
-                result = _Result(dict.fromkeys(wanted, str(error)), has_exclusion)
+                result = _Result(dict.fromkeys(wanted, str(error)), may_leak=has_exclusion)
             else:
                 self._record(row, applied, now)
                 self._checked[key] = state, result
@@ -225,7 +253,7 @@ class CorrectionsFile:
             latest = documents.find(tx, row.id)
         if latest and latest.content_hash == row.content_hash:
             files.ready[path] = latest
-        return result.problems
+        return result
 
     def _record(self, row: DocumentRow, before: Mapping[str, bool], now: dict[str, bool]) -> None:
         if now != before:
@@ -308,6 +336,8 @@ def _edit(
                 applied[line] = len(builder.steps) == before
         except TreeshelfError as error:
             result.problems[line] = str(error)
+        if is_distinctive(correction.fingerprint) and not has_text(builder.draft, correction):
+            result.emptied.add(line)
         if is_new and correction.excluded:
             if places := _exclude(builder, correction):
                 # Only its fingerprint can find a moved one again, to take it back.

@@ -50,7 +50,7 @@ def load_edition(tx: Transaction, doc_id: str) -> ParsedEdition | None:
 
 
 def load_packed(tx: Transaction, doc_id: str) -> PackedEdition | None:
-    if (data := tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))) is None:
+    if (data := _load_head(tx, doc_id)) is None:
         return None
     column = edition_segments.c
     query = select(column.data).where(column.document_id == doc_id).order_by(column.number)
@@ -62,8 +62,10 @@ def open_edition(tx: Transaction, doc_id: str) -> tuple[ParsedEdition | None, bo
 
     It also tells whether the first release stored it.
     """
-    edition = _load_head(tx, doc_id)
-    if edition is None or len(edition.nodes) == len(edition.index.numbers):
+    if (data := _load_head(tx, doc_id)) is None:
+        return None, False
+    edition = unpack(data, ParsedEdition)
+    if len(edition.nodes) == len(edition.index.numbers):
         return edition, False
     if edition.nodes:
         return with_index(edition), True
@@ -136,6 +138,5 @@ def set_undone(tx: Transaction, doc_id: str, number: int, undone: bool) -> None:
     tx.execute(update(edits).where(*one).values(undone=undone))
 
 
-def _load_head(tx: Transaction, doc_id: str) -> ParsedEdition | None:
-    data = tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
-    return None if data is None else unpack(data, ParsedEdition)
+def _load_head(tx: Transaction, doc_id: str) -> bytes | None:
+    return tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
