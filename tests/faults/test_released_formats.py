@@ -75,6 +75,21 @@ def test_documents_of_an_older_parser_are_read_again_with_their_edits(
         assert found(library, "steel") == ["Steel gates rust."]
 
 
+def test_passages_of_the_first_release_know_their_neighbours(tmp_path):
+    shutil.unpack_archive(ARCHIVES[0], old := tmp_path / "saved")
+    with closing(sqlite3.connect(old / "library.db")) as database, database:
+        database.executescript(
+            "CREATE TEMP TABLE copy AS SELECT * FROM passages WHERE text LIKE '%guest%';"
+            "UPDATE copy SET id = 99, node = 2, position = 1, text = 'Its rope.';"
+            "INSERT INTO passages SELECT * FROM copy;"
+        )
+
+    with Library(old) as library:
+        guest = library.as_user("guest")
+        boat, rope = guest.passages(guest.documents()[0].id)
+        assert [guest.scoped.next_passage(each.chunk_id) for each in (boat, rope)] == [rope, None]
+
+
 def test_passwords_leave_the_database_of_the_first_release(tmp_path):
     shutil.unpack_archive(ARCHIVES[0], old := tmp_path / "saved")
     with closing(sqlite3.connect(old / "library.db")) as database, database:

@@ -139,4 +139,5 @@ def set_undone(tx: Transaction, doc_id: str, number: int, undone: bool) -> None:
 
 
 def _load_head(tx: Transaction, doc_id: str) -> bytes | None:
-    return tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
+    data: bytes | None = tx.scalar(select(editions.c.data).where(editions.c.document_id == doc_id))
+    return data
