@@ -23,7 +23,7 @@ def tree_of(library):
 
 
 def cached_state(library):
-    owned = library.services.documents.indexes.snapshot().documents_of(library.user_id)
+    owned = library.services.maintenance.indexes.snapshot().documents_of(library.user_id)
     searched = owned.by_id, owned.scope, owned.coverage(owned.scope)
     return tree_of(library), library.facets(), searched, owned.ids_by_name, owned.ids_by_name_term
 

@@ -1,12 +1,12 @@
 """Windows refuses to replace or delete an open file, and virus scanners open every new one."""
 
 import io
-import os
 from functools import partial
 from pathlib import Path
 
 import pytest
 import tantivy
+from support.held_files import hold
 from support.trees import GUIDE, found
 
 from treeshelf import Library
@@ -19,21 +19,6 @@ SHARING_VIOLATION = (
     '}, filepath: "meta.json" }\''
 )
 ACCESS_DENIED = "An IO error occurred: 'Access is denied. (os error 5)'"
-
-
-def hold(monkeypatch, is_held):
-    def refusing(name):
-        real = getattr(os, name)
-
-        def call(*paths, **options):
-            if any(is_held(Path(path)) for path in paths):
-                raise PermissionError(13, "Access is denied")
-            return real(*paths, **options)
-
-        monkeypatch.setattr(os, name, call)
-
-    refusing("replace")
-    refusing("unlink")
 
 
 def upload(library, name, text):

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.trees import GUIDE, found
+from support.trees import found
 
 from treeshelf import Library, UnreadableError
 
@@ -17,6 +17,7 @@ KILLED = """
 import os, sys
 from treeshelf import Library
 from treeshelf.editing import first_editions
+from treeshelf.index import indexes
 from treeshelf.storage import backup, store
 {target} = lambda *_: os._exit(9)
 library = Library(sys.argv[1])
@@ -87,10 +88,11 @@ def test_the_copies_that_the_first_release_left(saved_library, folder):
     assert [file.exists() for file in (*copies, mine)] == [False, False, True]
 
 
-def test_a_killed_erasure(saved_library):
+@pytest.mark.parametrize("step", ["store.Store.finish_erasing", "indexes.Indexes.purge"])
+def test_a_killed_erasure(saved_library, step):
     erase = "library.remove(library.documents()[0].id); library.empty_trash()"
-    kill(saved_library, "store.Store.finish_erasing", erase)
-    assert holding(saved_library, GUIDE.encode())
+    kill(saved_library, step, erase)
+    assert holding(saved_library / "cache", b"steel")
 
     with Library(saved_library) as library:
         library.start()

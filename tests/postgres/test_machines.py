@@ -45,6 +45,20 @@ def test_an_edit_on_one_machine_is_found_on_another(machine, folder):
         assert (found(west, "oak"), found(west, "steel")) == ([], ["Steel gates rust."])
 
 
+def test_an_erasure_reaches_the_index_of_another_machine(machine, tmp_path):
+    def holds_word():
+        return any(b"quagga" in path.read_bytes() for path in tmp_path.glob("west/*/keywords/*"))
+
+    with machine("east") as east, machine("west") as west:
+        erased, _ = (east.add_text(text, embed=False) for text in ("A quagga.", "An okapi."))
+        assert (found(west, "quagga"), holds_word()) == (["A quagga."], True)
+
+        east.remove(erased.id)
+        east.empty_trash()
+
+        assert (found(west, "okapi"), holds_word()) == (["An okapi."], False)
+
+
 def test_originals_at_a_url_are_shared_and_erased(machine, monkeypatch, folder):
     bucket = f"memory://{uuid.uuid4().hex}"
     monkeypatch.setenv("TREESHELF_ORIGINALS", bucket)

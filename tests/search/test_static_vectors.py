@@ -9,6 +9,7 @@ import tokenizers
 from safetensors.numpy import save_file
 
 from treeshelf import ModelError
+from treeshelf.storage.tasks import Rank, TaskFilter
 
 NOTES = {
     "1.md": "The veterinarian gave the puppy an injection against rabies.",
@@ -80,6 +81,20 @@ def test_a_document_gets_static_vectors_only_once_it_is_to_be_embedded(paused, a
     assert paused.search(QUERIES[0], mode="semantic").mode == "text"
     add_files(NOTES)
     assert best_texts(paused) == list(NOTES.values())
+
+
+@pytest.mark.sqlite_only
+def test_a_document_that_only_the_next_model_has_embedded_is_found(provider, library, add_files):
+    library.configure(embed=True)
+    add_files({"2.md": NOTES["2.md"]})
+    library.pause()
+    library.configure(embedding_model="openai")
+    new = library.add_text(NOTES["1.md"])
+    next_vectors = TaskFilter(document_id=new.id, last_rank_if_paused=Rank.LAST)
+    library.services.importer._runner.wait(next_vectors)
+
+    assert library.document(new.id).embedded_count == 1
+    assert best_texts(library, QUERIES[:2]) == [NOTES["1.md"], NOTES["2.md"]]
 
 
 @pytest.mark.sqlite_only

@@ -1,15 +1,21 @@
 """The vector index of a library in SQLite, which is a file that every process maps."""
 
+import errno
 import random
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.held_files import hold
 
 from treeshelf import Library
+from treeshelf.index import vector_file
+from treeshelf.index.vector_file import VectorFile
+from treeshelf.index.vectors import unpack
 from treeshelf.search import vector_scorer
 from treeshelf.storage import change_feed
+from treeshelf.storage.vectors import load_packed
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -130,3 +136,77 @@ def test_erasing_a_document_leaves_none_of_its_vectors(library, library_location
         counts.append(count_stored())
     assert counts == sorted(set(counts), reverse=True)
     assert counts[-1] == 0
+
+
+def test_a_search_finds_a_passage_whose_vector_another_process_replaces_meanwhile(
+    library, library_location, documents, monkeypatch
+):
+    passage, search = library.passages(documents[0].id)[3], VectorFile.search
+
+    def rename_first(*arguments):
+        monkeypatch.setattr(VectorFile, "search", search)
+        with Library(library_location) as other:
+            other.edit(passage.section_id, title="Renamed")
+            assert finds_itself(other, passage)
+        return search(*arguments)
+
+    monkeypatch.setattr(VectorFile, "search", rename_first)
+    assert finds_itself(library, passage)
+
+
+def fill_disk(monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(vector_file, "new_file", refuse)
+
+
+def test_a_file_that_does_not_fit_gives_its_room_back(
+    library, library_location, documents, monkeypatch
+):
+    passage = library.passages(documents[0].id)[0]
+    library.close()
+    shutil.rmtree(library_location / "cache/vectors")
+    with Library(library_location) as reopened:
+        with monkeypatch.context() as patch:
+            fill_disk(patch)
+            for _ in range(2):
+                assert "No space left" in reopened.search("ledger").notice
+        sizes = [path.stat().st_size for path in library_location.glob("cache/vectors/*/*")]
+        assert (sizes, finds_itself(reopened, passage)) == ([0, 0], True)
+
+
+@pytest.mark.parametrize("obstacle", ["a full disk", "a mapped copy", "a stray file"])
+def test_nothing_keeps_an_erasure_from_the_vectors(
+    library, library_location, documents, monkeypatch, obstacle
+):
+    root, kept = library_location / "cache/vectors", library.passages(documents[1].id)[0]
+    (matrix,) = root.glob("*/*.matrix")
+    with library.services.store.read() as tx:
+        erased = [unpack(v).tobytes() for v in load_packed(tx, documents[0].id, "openai").values()]
+    assert erased[0] in matrix.read_bytes()
+    for name in ("0", "z"):  # Whatever the order of the folders, one of them comes later.
+        shutil.copytree(matrix.parent, root / name)
+    library.remove(documents[0].id)
+
+    with monkeypatch.context() as patch:
+        if obstacle == "a full disk":
+            fill_disk(patch)
+        elif obstacle == "a mapped copy":  # Windows deletes no such file.
+            shutil.copy(matrix, matrix.with_stem("earlier"))
+            hold(patch, lambda path: path.suffix == ".matrix")
+        else:
+            (root / ".DS_Store").touch()
+        library.empty_trash()
+
+    stored = b"".join(path.read_bytes() for path in root.glob("*/*.matrix"))
+    assert not any(vector in stored for vector in erased)
+    assert finds_itself(library, kept)
+
+
+def test_a_repair_rebuilds_the_file(library, library_location, documents):
+    (matrix,) = library_location.glob("cache/vectors/*/*.matrix")
+    with matrix.open("r+b") as file:
+        file.write(bytes(matrix.stat().st_size))
+    library.check(repair=True)
+    assert finds_itself(library, library.passages(documents[2].id)[9])

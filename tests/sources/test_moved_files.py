@@ -43,12 +43,19 @@ def places(library, ids):
 def test_a_copy_whose_original_is_deleted_later(library, folder, ids, changed):
     (folder / "moved.md").write_text(chapter(1, changed))
     synced(library)
+    library.add_text("A later note.")
     (folder / "ch1.md").unlink()
     synced(library)
 
     assert places(library, ids) == ["moved.md", "ch2.md", "ch3.md"]
-    assert (len(library.documents()), library.trash()) == (3, [])
+    assert (len(library.documents()), library.trash()) == (4, [])
     assert bool(found(library, "changed")) == bool(changed)
+
+    library.remove(ids[1])  # The copy's own document was dropped, and must leave nothing either.
+    library.empty_trash()
+    indexes = library.services.maintenance.indexes
+    reader = indexes.keywords().reader(indexes.snapshot().watermarks)
+    assert reader.keep_indexed(["part1", "mine1", "mine2"]) == ["mine2"]
 
 
 @pytest.mark.parametrize("sync_between", [False, True])

@@ -1,6 +1,5 @@
 """The indexes of one library. Each is imported and opened on first use, to keep startup quick."""
 
-import logging
 import threading
 from collections.abc import Collection
 from contextlib import suppress
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
     from treeshelf.index.mapped import StaticVectorIndex
     from treeshelf.index.snapshot import LibrarySnapshot, SnapshotCache
     from treeshelf.index.vectors import VectorIndex
-
-log = logging.getLogger(__name__)
 
 
 class Indexes:
@@ -88,14 +85,21 @@ class Indexes:
                 index.catch_up(watermarks)
         mapped.delete_unused(self._store, [static, full])
 
-    def purge(self, doc_ids: Collection[str] | None = None) -> None:
-        """Leave no word or vector of erased documents, nor of deleted passages of these, or all."""
+    def rebuild(self) -> None:
+        """Make this machine's indexes anew from the database, whatever is wrong with them."""
         from treeshelf.index import mapped
 
-        try:
-            mapped.erase_removed(self._store)
-        except ModelError as error:
-            log.warning("Deleted passages keep their vectors until the next search. %s", error)
+        self.close()
+        mapped.delete_unused(self._store, [])
+        self.keywords().rebuild()
+        self.purge([])
+        self.catch_up()
+
+    def purge(self, doc_ids: Collection[str]) -> None:
+        """Leave no word or vector of erased documents, nor of the deleted passages of these."""
+        from treeshelf.index import mapped
+
+        mapped.erase_removed(self._store)
         if not self._store.database.file:
             with vector_table.write(self._store.database) as tx:
                 vector_table.delete_orphans(tx)

@@ -4,7 +4,7 @@ import logging
 import re
 import shutil
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -28,17 +28,13 @@ from treeshelf.index.snapshot import SearchScope
 from treeshelf.index.terms import NEAREST_SECTIONS, PassageTerms, Phrase, analyse_passage
 from treeshelf.retries import retry_while_locked
 from treeshelf.storage import change_feed
-from treeshelf.storage.change_feed import NewPassage, Watermarks
+from treeshelf.storage.change_feed import Checkpoint, NewPassage, Watermarks
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.files import make_folder
 from treeshelf.storage.store import Store
 
 WeightedWord = tuple[Sequence[str], float]
 """A word's stem in each language of the library, and its weight. A phrase's stems have spaces."""
-
-
-_Purge = Callable[[Transaction, set[str]], set[str]]
-"""Chooses, of the documents whose deleted passages are still on disk, those to be rid of."""
 
 
 class Conditions(NamedTuple):
@@ -303,17 +299,12 @@ class KeywordIndex:
                 self._delete_files()
                 self._reader = retry_while_locked(self._build_files, UnavailableIndexError)
 
-    def purge(self, doc_ids: Collection[str] | None) -> None:
-        """Leave no word of erased documents, nor of deleted passages of these, or of all."""
-
-        def select(tx: Transaction, held: set[str]) -> set[str]:
-            others = [] if doc_ids is None else list(held.difference(doc_ids))
-            return held - change_feed.keep_existing_documents(tx, others)
-
+    def purge(self, doc_ids: Collection[str]) -> None:
+        """Leave no word of erased documents, nor of the deleted passages of these."""
         try:
             with self._lock, _translate_errors(), self._file_lock():
                 self._reader = self._in_memory = None  # Windows deletes no file that is mapped.
-                self._reader = self._update_files(self._read_manifest(), select)
+                self._reader = self._update_files(self._read_manifest(), doc_ids)
         except (DamagedIndexError, UnavailableIndexError):
             self.rebuild()  # This deletes first, so it needs no room to be rid of the words.
 
@@ -351,7 +342,8 @@ class KeywordIndex:
             with _translate_errors(), suppress(Timeout), self._file_lock().acquire(_POLL_SECONDS):
                 with suppress(DamagedIndexError):
                     if manifest := self._read_manifest():
-                        return self._update_files(manifest)
+                        # In PostgreSQL, another machine may have erased documents.
+                        return self._update_files(manifest, None if self._store.folder else ())
                 self._delete_files()
                 return self._build_files()
 
@@ -372,15 +364,18 @@ class KeywordIndex:
             raise UnavailableIndexError(error) from error
 
     def _update_files(
-        self, manifest: Manifest | None, purge: _Purge | None = None
+        self, manifest: Manifest | None, purged_ids: Collection[str] | None = None
     ) -> KeywordReader:
+        """With `purged_ids`, even none, it also does the work of `purge`."""
         since = _progress_of(manifest) if manifest else _Progress()
         with _translate_errors(), self._store.read() as tx:
             writer = SegmentWriter(self._folder, _SCHEMA, manifest, partial(_load_documents, tx))
             writer.delete(_list_removed(tx, since))
             writer.add(map(_build_document, change_feed.passages_after(tx, since.passage)))
-            if purge:
-                writer.purge(purge(tx, writer.list_deleted_from()))
+            if purged_ids is not None:
+                held = writer.list_deleted_from()
+                others = change_feed.keep_existing_documents(tx, list(held.difference(purged_ids)))
+                writer.purge(held - others)
             progress = _load_progress(tx, since)
             writer.commit(msgspec.json.encode(progress).decode())
             return KeywordReader(open_searcher(self._folder), progress)
@@ -396,12 +391,8 @@ class KeywordIndex:
 
 
 def _matches_database(tx: Transaction, progress: _Progress) -> bool:
-    """Whether the database went through the state that was indexed: a restored one may not have."""
-    if progress.format != _FORMAT or progress.removal > change_feed.load_watermarks(tx).removal:
-        return False
-    if change_feed.load_fingerprint(tx, progress.newest) == progress.fingerprint:
-        return True
-    return progress.newest in change_feed.removals_after(tx, progress.removal)
+    checkpoint = Checkpoint(Watermarks(progress.newest, progress.removal), progress.fingerprint)
+    return progress.format == _FORMAT and change_feed.verify_checkpoint(tx, checkpoint) is not None
 
 
 def _progress_of(manifest: Manifest) -> _Progress:
@@ -409,13 +400,9 @@ def _progress_of(manifest: Manifest) -> _Progress:
 
 
 def _load_progress(tx: Transaction, since: _Progress) -> _Progress:
-    watermarks = change_feed.load_watermarks(tx)
-    return _Progress(
-        passage=max(watermarks.passage, since.passage),
-        removal=watermarks.removal,
-        newest=watermarks.passage,
-        fingerprint=change_feed.load_fingerprint(tx, watermarks.passage),
-    )
+    marks, fingerprint, _ = change_feed.load_checkpoint(tx, change_feed.load_watermarks(tx))
+    passage = max(marks.passage, since.passage)
+    return _Progress(_FORMAT, passage, marks.removal, marks.passage, fingerprint)
 
 
 def _list_removed(tx: Transaction, since: _Progress) -> list[int]:

@@ -5,6 +5,7 @@ that wait for full ones. Those are quick to make, so they are a cache and are st
 """
 
 import hashlib
+import logging
 import shutil
 import threading
 from abc import ABC, abstractmethod
@@ -18,14 +19,16 @@ from filelock import FileLock
 from treeshelf.errors import ModelError, StorageError
 from treeshelf.index.snapshot import SearchScope
 from treeshelf.index.terms import build_model_input
-from treeshelf.index.vector_file import PassageVectors, VectorFile
+from treeshelf.index.vector_file import PassageVectors, VectorFile, erase_folder
 from treeshelf.index.vectors import quantise, unpack
 from treeshelf.providers.base import Embedder, Floats
 from treeshelf.storage import change_feed
-from treeshelf.storage.change_feed import Checkpoint, Watermarks
+from treeshelf.storage.change_feed import Watermarks
 from treeshelf.storage.database import Transaction
 from treeshelf.storage.files import make_folder
 from treeshelf.storage.store import Store
+
+log = logging.getLogger(__name__)
 
 
 class MappedIndex(ABC):
@@ -45,22 +48,29 @@ class MappedIndex(ABC):
                 with self._store.read() as tx:
                     file = _open_if_valid(tx, self.folder, self.model)
             if not self._covers(file, watermarks):
-                self._prepare(file)
-                with _lock_files(self._store), self._store.read() as tx:
-                    file = self._update(tx)
+                file = self._update(file)
             self._file = file
 
     def search(self, query: Floats, scope: SearchScope, limit: int) -> list[int]:
-        return self._file.search(query, scope, limit) if self._file else []
+        if (file := self._file) is None:
+            return []
+        found = file.search(query, scope, limit)
+        if not file.has_lost_rows():
+            return found
+        with self._lock, _translate_errors():
+            self._file = file = self._update(file)
+        return file.search(query, scope, limit)
 
-    def _update(self, tx: Transaction) -> VectorFile:
-        file = _open_if_valid(tx, self.folder, self.model)
-        checkpoint = change_feed.load_checkpoint(tx, change_feed.load_watermarks(tx))
-        if file is None or file.is_mostly_zeros or self._is_obsolete(tx, file):
-            file, removed = VectorFile.create(self.folder, self.model, Checkpoint()), []
-        else:
-            removed = change_feed.removals_after(tx, file.checkpoint.marks.removal)
-        return file.write(removed, self._list_new(tx, file), checkpoint)
+    def _update(self, last_seen: VectorFile | None) -> VectorFile:
+        self._prepare(last_seen)
+        with _lock_files(self._store), self._store.read() as tx:
+            file = _open_if_valid(tx, self.folder, self.model)
+            checkpoint = change_feed.load_checkpoint(tx, change_feed.load_watermarks(tx))
+            if file is None or file.is_mostly_zeros or self._is_obsolete(tx, file):
+                file, removed = VectorFile.create(self.folder, self.model), []
+            else:
+                removed = change_feed.removals_after(tx, file.checkpoint.marks.removal)
+            return file.write(removed, self._list_new(tx, file), checkpoint)
 
     def _covers(self, file: VectorFile | None, watermarks: Watermarks) -> bool:
         return file is not None and file.checkpoint.marks.covers(watermarks)
@@ -136,7 +146,7 @@ class StaticVectorIndex(MappedIndex):
 def delete_unused(store: Store, in_use: Iterable[object]) -> None:
     """Delete the files of all other indexes, which are of models that have been replaced."""
     kept = [index.folder for index in in_use if isinstance(index, MappedIndex)]
-    if unused := [folder for folder in _root(store).glob("*") if folder not in kept]:
+    if unused := [folder for folder in _list_folders(store) if folder not in kept]:
         with suppress(OSError), _lock_files(store):
             for folder in unused:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -144,15 +154,25 @@ def delete_unused(store: Store, in_use: Iterable[object]) -> None:
 
 def erase_removed(store: Store) -> None:
     """Overwrite the vectors of deleted passages in every file. It needs no model."""
-    with _translate_errors(), _lock_files(store), store.read() as tx:
-        for folder in _root(store).glob("*"):
-            if file := _open_if_valid(tx, folder, folder.name):
-                marks = file.checkpoint.marks
-                latest = marks._replace(removal=change_feed.load_watermarks(tx).removal)
-                removed = change_feed.removals_after(tx, marks.removal)
-                file.write(removed, (), change_feed.load_checkpoint(tx, latest))
-            else:
-                shutil.rmtree(folder)
+    try:
+        with _lock_files(store):
+            for folder in _list_folders(store):
+                if not _zero_removed(store, folder):
+                    erase_folder(folder)
+    except OSError as error:
+        log.warning("Erased passages may have left their vectors in %s: %s", _root(store), error)
+
+
+def _zero_removed(store: Store, folder: Path) -> bool:
+    """Return whether that could be done."""
+    with suppress(OSError, StorageError), store.read() as tx:
+        if file := _open_if_valid(tx, folder, folder.name):
+            marks = file.checkpoint.marks
+            latest = marks._replace(removal=change_feed.load_watermarks(tx).removal)
+            removed = change_feed.removals_after(tx, marks.removal)
+            file.write(removed, (), change_feed.load_checkpoint(tx, latest)).erase_earlier_files()
+            return True
+    return False
 
 
 def _open_if_valid(tx: Transaction, folder: Path, model: str) -> VectorFile | None:
@@ -165,6 +185,10 @@ def _open_if_valid(tx: Transaction, folder: Path, model: str) -> VectorFile | No
 
 def _root(store: Store) -> Path:
     return store.cache / "vectors"
+
+
+def _list_folders(store: Store) -> list[Path]:
+    return list(_root(store).glob("*/"))
 
 
 def _lock_files(store: Store) -> FileLock:

@@ -1,7 +1,7 @@
 """The documents that can be searched, kept in memory so that a search need not list them."""
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -47,6 +47,7 @@ class VectorCoverage(NamedTuple):
     embedded: int
     waiting: int
     error: str | None
+    finished: Counter[str]  # It counts the documents that each model has embedded whole.
 
 
 _ListWords = Callable[[SearchableDocument], Set[str]]
@@ -80,6 +81,7 @@ class UserDocuments:
                 total.embedded - removed.embedded + added.embedded,
                 total.waiting - removed.waiting + added.waiting,
                 total.error or added.error,
+                total.finished - removed.finished + added.finished,
             )
         for list_words, index in self._name_indexes.copy().items():
             following._name_indexes[list_words] = _update_names(index, list_words, changes)
@@ -274,4 +276,5 @@ def _sum_coverage(documents: Collection[SearchableDocument]) -> VectorCoverage:
         sum(document.embedded_count for document in documents),
         sum(each.chunk_count - each.embedded_count for each in documents if each.embed),
         next((document.embed_error for document in documents if document.embed_error), None),
+        Counter(each.embedded_model for each in documents if each.embed and each.embedded_model),
     )

@@ -8,7 +8,8 @@ import hashlib
 import os
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -26,8 +27,10 @@ from treeshelf.storage.files import create_file, make_folder, new_file
 
 _FORMAT = 1  # Raise it when the files or the static vectors change, so that they are rebuilt.
 _STATE_FILE = "state.json"
+_KINDS = ("matrix", "rows")
 _ROW = np.dtype([("passage", "<i8"), ("document", "<u8"), ("scale", "<f4")], align=True)
 _MIN_SHARE_IN_PLACE = 0.2  # If fewer rows are in scope, copying them out beats scanning all.
+_BLOCK_BYTES = 1 << 20
 _SAMPLE_STEP = 16
 _SPARE_RANKS = 8
 
@@ -48,13 +51,14 @@ class _State(msgspec.Struct):
 
 
 class VectorFile:
-    """The rows as they stood at one commit. It needs no lock, and every search scans it exactly."""
+    """The rows of one commit, less those zeroed since. A search scans them all, without a lock."""
 
     def __init__(self, folder: Path, model: str, state: _State) -> None:
         self._folder, self._model, self._state = folder, model, state
         self.checkpoint = state.checkpoint
         self._matrix = self._map("matrix", np.int8, state.count, state.dimensions)
         self._rows = self._map("rows", _ROW, state.count)
+        self._changed_at = self._read_stamp()[1]
 
     @classmethod
     def open(cls, folder: Path, model: str) -> "VectorFile | None":
@@ -66,9 +70,9 @@ class VectorFile:
         return None
 
     @classmethod
-    def create(cls, folder: Path, model: str, checkpoint: Checkpoint) -> "VectorFile":
+    def create(cls, folder: Path, model: str) -> "VectorFile":
         """Return an empty one. It has a new name, since others may still map the old files."""
-        return cls(folder, model, _State(_FORMAT, secrets.token_hex(8), checkpoint))
+        return cls(folder, model, _State(_FORMAT, secrets.token_hex(8), Checkpoint()))
 
     @property
     def live_count(self) -> int:
@@ -77,6 +81,11 @@ class VectorFile:
     @property
     def is_mostly_zeros(self) -> bool:
         return self._state.zeroed > self.live_count
+
+    def has_lost_rows(self) -> bool:
+        """Whether a later commit has zeroed rows. Their replacements would be out of sight here."""
+        is_untouched = self._read_stamp() == (self._rows.nbytes, self._changed_at)
+        return not is_untouched and self._count_zeroed() > self._state.zeroed
 
     def keep_present(self, doc_ids: Sequence[str]) -> set[str]:
         """Return the documents that have a row."""
@@ -106,12 +115,34 @@ class VectorFile:
         checkpoint: Checkpoint,
     ) -> "VectorFile":
         """Commit changes, under the caller's lock. A passage's new rows replace its old ones."""
-        state, outdated = msgspec.structs.replace(self._state, checkpoint=checkpoint), [*removed]
         make_folder(self._folder.parent)
         make_folder(self._folder)
-        with ExitStack() as stack:
-            matrix = stack.enter_context(self._open_at("matrix", self._matrix.nbytes))
-            rows = stack.enter_context(self._open_at("rows", self._rows.nbytes))
+        for path in _list_data_files(self._folder, but=self._state.name):
+            with suppress(OSError):  # Windows deletes no file that is mapped, so it goes later.
+                path.unlink()
+        try:
+            state = self._write_rows(removed, added)
+            state.checkpoint = checkpoint
+            with new_file(self._folder / _STATE_FILE, overwrite=True) as file:
+                file.write(msgspec.json.encode(state))
+        except Exception:  # On a full disk, the database needs the room more.
+            for kind, committed in zip(_KINDS, (self._matrix, self._rows), strict=True):
+                with suppress(OSError):
+                    os.truncate(self._path(kind), committed.nbytes)
+            raise
+        return VectorFile(self._folder, self._model, state)
+
+    def erase_earlier_files(self) -> None:
+        _erase_files(_list_data_files(self._folder, but=self._state.name))
+
+    def _write_rows(
+        self, removed: Sequence[int], added: Iterable[Sequence[PassageVectors]]
+    ) -> _State:
+        state, outdated = copy(self._state), [*removed]
+        with (
+            self._open_at("matrix", self._matrix.nbytes) as matrix,
+            self._open_at("rows", self._rows.nbytes) as rows,
+        ):
             for batch in filter(None, added):
                 state.dimensions = state.dimensions or batch[0].windows.shape[1]
                 for new in batch:
@@ -121,18 +152,22 @@ class VectorFile:
                 rows.write(_build_rows(batch, vectors).tobytes())
                 state.count += len(vectors)
                 outdated += (n.row_id for n in batch if n.row_id <= self.checkpoint.marks.passage)
-            for first, length in _list_runs(places := self._find_rows(outdated)):
+            for first, length in _list_runs(self._find_rows(outdated)):
                 for file, size in (matrix, state.dimensions), (rows, _ROW.itemsize):
                     file.seek(first * size)
-                    file.write(bytes(length * size))
-            state.zeroed += len(places)
-        with new_file(self._folder / _STATE_FILE, overwrite=True) as file:
-            file.write(msgspec.json.encode(state))
-        for path in (*self._folder.glob("*.matrix"), *self._folder.glob("*.rows")):
-            if path.stem != state.name:
-                with suppress(OSError):  # Windows deletes no file that is mapped, so it goes later.
-                    path.unlink()
-        return VectorFile(self._folder, self._model, state)
+                    _write_zeros(file, length * size)
+        if outdated:  # They are counted anew, since a killed writer may have zeroed some.
+            state.zeroed = self._count_zeroed()
+        return state
+
+    def _count_zeroed(self) -> int:
+        return len(self._rows) - int(np.count_nonzero(self._rows["passage"]))
+
+    def _read_stamp(self) -> tuple[int, int]:
+        with suppress(OSError):
+            status = self._path("rows").stat()
+            return status.st_size, status.st_mtime_ns
+        return 0, 0
 
     def _map(self, kind: str, dtype: Any, *shape: int) -> NDArray[Any]:
         if not shape[0]:
@@ -144,13 +179,14 @@ class VectorFile:
 
     @contextmanager
     def _open_at(self, kind: str, end: int) -> Iterator[IO[bytes]]:
-        with suppress(FileExistsError):
-            create_file(self._path(kind)).close()
+        if not end:  # A file that has been deleted must not come back as zeros.
+            with suppress(FileExistsError):
+                create_file(self._path(kind)).close()
         with self._path(kind).open("r+b") as file:
             # A killed writer may have left vectors here, and Windows cannot shorten a mapped file.
-            uncommitted = max(0, file.seek(0, os.SEEK_END) - end)
+            uncommitted = file.seek(0, os.SEEK_END) - end
             file.seek(end)
-            file.write(bytes(uncommitted))
+            _write_zeros(file, uncommitted)
             file.seek(end)
             yield file
             file.flush()
@@ -187,6 +223,30 @@ class VectorFile:
         keys = self._rows["document"]
         starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
         return keys[starts], np.diff(starts, append=len(keys))
+
+
+def erase_folder(folder: Path) -> None:
+    """It needs no room on the disk. The state goes first, so that nobody opens the rest."""
+    (folder / _STATE_FILE).unlink(missing_ok=True)
+    _erase_files(_list_data_files(folder))
+
+
+def _list_data_files(folder: Path, but: str | None = None) -> list[Path]:
+    return [path for kind in _KINDS for path in folder.glob(f"*.{kind}") if path.stem != but]
+
+
+def _erase_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        try:
+            path.unlink(missing_ok=True)
+        except PermissionError:  # Windows deletes no file that is mapped, but lets it be written.
+            with path.open("r+b") as file:
+                _write_zeros(file, path.stat().st_size)
+
+
+def _write_zeros(file: IO[bytes], size: int) -> None:
+    for written in range(0, size, _BLOCK_BYTES):
+        file.write(bytes(min(_BLOCK_BYTES, size - written)))
 
 
 def _hash_ids(doc_ids: Collection[str]) -> NDArray[np.uint64]:

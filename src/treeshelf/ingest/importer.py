@@ -238,8 +238,7 @@ class Importer:
                 model = settings.load(tx).embedding_model
                 tasks.queue_vectors(tx, documents.list_lacking_vectors(tx, model))
             self._store.originals.delete_abandoned()
-            if self._store.finish_erasing():
-                self._indexes.purge()
+            self._store.finish_erasing()
             self.reread_outdated()
         except StorageError as error:  # A server on a full disk must still start, and answer.
             log.warning("%s", error)

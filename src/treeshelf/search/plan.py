@@ -177,10 +177,11 @@ def _explain_empty_scope(request: SearchRequest) -> list[str]:
 def _choose_embedders(plan: SearchPlan, indexes: Indexes, models: Models) -> None:
     """Prefer the model of the oldest vectors, which serves until the new one has replaced it."""
     oldest, configured = plan.snapshot.oldest_model, plan.snapshot.settings.embedding_model
-    total, embedded, waiting, embed_error = plan.documents.coverage(plan.scope)
-    errors = [embed_error]
-    if waiting:
-        errors.append(_open_static_index(plan, indexes, models, oldest or configured))
+    total, embedded, waiting, embed_error, finished = plan.documents.coverage(plan.scope)
+    errors, searched = [embed_error], oldest or configured
+    # A document that came in during a change of model has no vectors of the model being searched.
+    if waiting or finished.keys() - {searched}:
+        errors.append(_open_static_index(plan, indexes, models, searched))
     if oldest and (embedded or waiting or oldest != configured):
         errors.insert(0, _load_first_embedder(plan, models, [oldest, configured]))
     causes = list(dict.fromkeys(filter(None, errors)))

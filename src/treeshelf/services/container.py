@@ -50,6 +50,7 @@ class Services:
         self.store = store = Store(location, config, create=create)
         self.models = models = Models(config)
         indexes = Indexes(store, models)
+        store.purge_indexes = indexes.purge
         self.searcher = searcher = Searcher(store, indexes, models, config)
         self.editor = editor = Editor(store, config.limits)
         self.drive = drive = Drive(
@@ -70,7 +71,7 @@ class Services:
         self.access = AccessService(store)
         self.connections = ConnectionService(store, indexes, importer, config.limits)
         self.contents = ContentService(store, editor, searcher, config.limits)
-        self.documents = DocumentService(store, importer, indexes, searcher)
+        self.documents = DocumentService(store, importer, searcher)
         self.edits = EditService(store, editor, importer)
         self.citations = CitationService(store)
         self.exports = ExportService(store, self.citations)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from treeshelf.document.comparison import diff_editions
 from treeshelf.editing import editions, library_paths, trash
 from treeshelf.errors import InvalidRequestError
-from treeshelf.index.indexes import Indexes
 from treeshelf.ingest.importer import Importer
 from treeshelf.search import Searcher
 from treeshelf.storage import documents, edition_history, jobs
@@ -18,7 +17,6 @@ from treeshelf.types import Document, Edition, SectionChange, Stats
 class DocumentService:
     store: Store
     importer: Importer
-    indexes: Indexes
     searcher: Searcher
 
     def trashed(self, owner: str) -> list[Document]:
@@ -56,9 +54,7 @@ class DocumentService:
 
     def erase(self, owner: str, doc_ids: Sequence[str] | None) -> int:
         self.searcher.recorder.flush()  # A search that is not yet recorded may quote a document.
-        erased = trash.erase(self.store, owner, doc_ids)
-        self.indexes.purge([])
-        return erased
+        return trash.erase(self.store, owner, doc_ids)
 
     def editions(self, owner: str, doc_id: str) -> list[Edition]:
         with self.store.read() as tx:
@@ -90,6 +86,4 @@ class DocumentService:
         return job_id
 
     def erase_editions(self, owner: str, doc_id: str, edition_id: int | None) -> int:
-        erased = editions.erase(self.store, owner, doc_id, edition_id)
-        self.indexes.purge([doc_id])
-        return erased
+        return editions.erase(self.store, owner, doc_id, edition_id)

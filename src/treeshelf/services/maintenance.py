@@ -39,8 +39,7 @@ class MaintenanceService:
         self.importer.wait_for_all_text()
         self.store.originals.delete_abandoned()
         self.store.finish_erasing()
-        self.indexes.keywords().rebuild()
-        self.indexes.purge()
+        self.indexes.rebuild()
         left = [Defect(fault.message, repairable=False) for fault in find_faults(self.store)]
         unrepaired = {defect.message for defect in left}
         return [defect for defect in defects if defect.message not in unrepaired] + left

@@ -124,12 +124,14 @@ def verify_checkpoint(tx: Transaction, saved: Checkpoint) -> Checkpoint | None:
         return None
     if now.marks.vector == marks.vector and now.vector != saved.vector:
         return None
-    if now.passage != saved.passage and marks.passage not in removals_after(tx, marks.removal):
+    is_there = (now.marks.passage, now.passage) == (marks.passage, saved.passage)
+    if not is_there and marks.passage not in removals_after(tx, marks.removal):
         return None
     return saved._replace(marks=marks._replace(vector=now.marks.vector), vector=now.vector)
 
 
 def _find_newest(tx: Transaction, table: Table, row_id: int) -> tuple[int, str | None]:
+    """The fingerprint tells a row from one with the same id in a restored database."""
     query = select(table.c.id, table.c.document_id + table.c.digest).where(table.c.id <= row_id)
     found = tx.execute(query.order_by(table.c.id.desc()).limit(1)).first()
     return (found[0], found[1]) if found else (0, None)
@@ -224,10 +226,3 @@ def ids_after(tx: Transaction, owner: str, watermark: int) -> list[str]:
         for doc_id in (documents.c.id, erased_documents.c.document_id)
     )
     return list(tx.scalars(changed.union_all(erased)))
-
-
-def load_fingerprint(tx: Transaction, row_id: int) -> str | None:
-    """Return what tells this passage from one with the same row id in a restored database."""
-    query = select(passages.c.document_id + passages.c.digest).where(passages.c.id == row_id)
-    found: str | None = tx.scalar(query)
-    return found

@@ -39,6 +39,8 @@ from treeshelf.storage.schema import (
     edition_history,
     edits,
     erased_documents,
+    passages,
+    removed_passages,
     table_results,
 )
 from treeshelf.storage.schema import facts as fact_rows
@@ -319,6 +321,9 @@ def change_all(tx: Transaction, by_id: Mapping[str, dict[str, Any]]) -> None:
 
 
 def erase(tx: Transaction, doc_id: str) -> None:
+    """Its passages go with it, and are logged, so that the indexes drop them too."""
+    own = select(passages.c.id).where(passages.c.document_id == doc_id)
+    tx.execute(insert(removed_passages).from_select(["passage_id"], own))
     change = literal(settings.increment_counter(tx, CHANGES), BigInteger)
     logged = select(change, documents.c.id, documents.c.owner).where(documents.c.id == doc_id)
     tx.execute(insert(erased_documents).from_select(list(erased_documents.c), logged))
@@ -351,7 +356,7 @@ def load_stats(tx: Transaction, owner: str, *, among: Collection[str] | None = N
     totals = select(latest, func.count(), func.count().filter(column.syncing), *sums)
     # Without the grouping, SQLite takes another index, and reads every row.
     groups = tx.execute(totals.where(counted, IS_LISTED).group_by(column.origin_id)).all()
-    total, importing, pages, sections, passages, embedded, edited, conflicts, size = (
+    total, importing, pages, sections, chunks, embedded, edited, conflicts, size = (
         sum(int(group[n]) for group in groups) for n in range(1, len(totals.selected_columns))
     )
     in_trash = select(latest, func.count()).where(counted, column.trashed_at.is_not(None))
@@ -368,10 +373,10 @@ def load_stats(tx: Transaction, owner: str, *, among: Collection[str] | None = N
         trashed=trashed,
         pages=pages,
         sections=sections,
-        passages=passages,
+        passages=chunks,
         embedded=embedded,
-        embedded_share=embedded / max(1, passages),
-        edited_share=edited / max(1, sections + passages),
+        embedded_share=embedded / max(1, chunks),
+        edited_share=edited / max(1, sections + chunks),
         conflicts=conflicts,
         size_bytes=size,
         last_updated=last_updated,

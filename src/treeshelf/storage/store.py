@@ -1,7 +1,7 @@
 """Opens a library's database, originals and cache folder, and erases from them for good."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from treeshelf.storage.passwords import PasswordStore
 from treeshelf.storage.search_signal import SearchSignal
 
 _ERASING = "erasing"
-"""The setting that lists the stored files to delete, while an erasure is unfinished."""
+"""The setting that lists the stored files and the documents of an unfinished erasure."""
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 
@@ -41,6 +41,8 @@ class Store:
             self.database = Database(folder.database, folder.translate_error)
         self.read = self.database.read
         self.write = self.database.write
+        # The indexes lie above this package, and an erasure is not finished without them.
+        self.purge_indexes: Callable[[list[str]], None] = lambda _doc_ids: None
         try:
             self._prepare(config or Config(), create=create)
             self.searches = SearchSignal(self.cache)
@@ -65,23 +67,28 @@ class Store:
             before = documents.list_hashes_of(tx, doc_ids)
             yield tx
             released = before - documents.list_hashes_of(tx, doc_ids)
-            released.update((settings.load_value(tx, _ERASING) or {}).get("files", ()))
-            settings.save(tx, {_ERASING: {"id": new_id(), "files": sorted(released)}})
+            unfinished = settings.load_value(tx, _ERASING) or {}
+            erasure = {
+                "id": new_id(),
+                "files": sorted(released.union(unfinished.get("files", ()))),
+                "documents": sorted({*doc_ids, *unfinished.get("documents", ())}),
+            }
+            settings.save(tx, {_ERASING: erasure})
         self.finish_erasing()
 
-    def finish_erasing(self) -> bool:
-        """Return whether there was an erasure to finish."""
+    def finish_erasing(self) -> None:
         with self.read() as tx:
             if not (erasure := settings.load_value(tx, _ERASING)):
-                return False
+                return
         with self.write(durable=False) as tx:
             deleted = self._discard_unused(tx, erasure["files"])
         self.originals.delete_stale_staging_areas()
+        if doc_ids := erasure.get("documents"):
+            self.purge_indexes(doc_ids)
         if self.database.scrub() and deleted:
             with self.write(durable=False) as tx:
                 if settings.load_value(tx, _ERASING) == erasure:  # Another erasure may have begun.
                     settings.save(tx, {_ERASING: {}})
-        return True
 
     def close(self) -> None:
         self.database.close()
