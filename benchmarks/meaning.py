@@ -26,7 +26,7 @@ def time_import(folder: Path, mode: SearchMode, full: bool) -> tuple[float, floa
         hits = library.search("how is the work organised", mode=mode, rerank=False)
         searchable = time.perf_counter() - started
         assert (hits.mode, bool(hits)) == (mode, True), hits.notice
-        assert "only keywords" not in (hits.notice or ""), hits.notice
+        assert "missed" not in (hits.notice or ""), hits.notice
         if full:
             library.wait(job.job_id)
         return searchable, time.perf_counter() - started

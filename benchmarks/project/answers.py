@@ -57,7 +57,9 @@ async def ask_treeshelf(project: Path, library: Path, questions: list[str]) -> l
             assert not result.is_error, result.content
             return result.content[0].text
 
-        while re.search("import is still running|vectors (yet|so far)", await search("install")):
+        while re.search(
+            "import is still running|no vectors yet|wait for full", await search("install")
+        ):
             await anyio.sleep(5)
         return [[await search(each), await search(each, 20)] for each in questions]
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import tokenizers
 from safetensors.numpy import save_file
 
 from treeshelf import ModelError
+from treeshelf.providers.local import files
 from treeshelf.storage.tasks import Rank, TaskFilter
 
 NOTES = {
@@ -39,7 +41,7 @@ def best_texts(library, queries=QUERIES):
 def test_passages_are_found_by_meaning_at_once_and_by_full_vectors_later(paused, add_files):
     assert [document.embedded_count for document in add_files(NOTES)] == [0, 0, 0]
     assert best_texts(paused) == list(NOTES.values())
-    assert paused.search("dog").notice.startswith("3 of 3 passages have only static vectors")
+    assert paused.search("dog").notice.startswith("3 of 3 passages wait for full vectors")
 
     paused.resume()
     assert [document.embedded_count for document in add_files(NOTES)] == [1, 1, 1]
@@ -141,3 +143,23 @@ def test_a_model2vec_model_can_be_named(paused, add_files, tmp_path):
     assert best_texts(paused, ["left", "right"]) == list(NOTES.values())[:2]
     paused.configure(static_model="none")
     assert paused.search("puppy", mode="semantic").mode == "text"
+
+
+@pytest.mark.sqlite_only
+def test_a_search_does_not_wait_for_the_first_download(paused, folder, monkeypatch):
+    began, downloaded, locate = threading.Event(), threading.Event(), files.locate_encoder
+    monkeypatch.setattr("treeshelf.providers.models._MAX_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(
+        files, "locate_encoder", lambda name: began.set() or (downloaded.wait(60) and locate(name))
+    )
+    (folder / "1.md").write_text(NOTES["1.md"])
+    job = paused.submit(folder)
+    try:
+        assert began.wait(60)
+        hits = paused.search("puppy")
+    finally:
+        downloaded.set()
+    assert ([hit.text for hit in hits], hits.mode) == ([NOTES["1.md"]], "text")
+    assert "is being fetched" in hits.notice
+    paused.wait(job.job_id)
+    assert best_texts(paused, QUERIES[:1]) == [NOTES["1.md"]]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from treeshelf.providers.local.models import LocalEmbedder
 
 _RETRY_SECONDS = 60
+_MAX_WAIT_SECONDS = 2
 
 Model = TypeVar("Model")
 
@@ -32,6 +33,11 @@ class Models:
 
     def static_embedder(self, name: str) -> Embedder:
         return self._static_embedders.get(name)
+
+    def wait_for_static_embedder(self, name: str) -> None:
+        """Raise if another thread takes long to load it, so that no search waits for a download."""
+        if not self._static_embedders.wait_for_loading(name, _MAX_WAIT_SECONDS):
+            raise ModelError(f"The model {name} is being fetched and prepared, which happens once.")
 
     def reranker(self, name: str) -> Reranker:
         return self._rerankers.get(name)
@@ -73,6 +79,14 @@ class _ModelCache(Generic[Model]):
         self._models: dict[str, Model] = {}
         self._failures: dict[str, tuple[float, str]] = {}
         self._lock = threading.Lock()
+
+    def wait_for_loading(self, name: str, seconds: float) -> bool:
+        """Return False if it is not loaded, and another thread is still loading after that long."""
+        if name not in self._models:
+            if not self._lock.acquire(timeout=seconds):
+                return False
+            self._lock.release()
+        return True
 
     def get(self, name: str) -> Model:
         if name in self._models:

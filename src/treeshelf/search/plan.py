@@ -188,18 +188,17 @@ def _choose_embedders(plan: SearchPlan, indexes: Indexes, models: Models) -> Non
     if not (plan.embedder or plan.static_embedder):
         plan.fall_back_to_keywords(next(iter(causes), "These documents have no vectors yet."))
         return
-    static = waiting if plan.static_embedder else 0
     if plan.embedding_model not in (None, configured):
         plan.notices.append(f"Searched with {oldest} until the vectors of {configured} are ready.")
     else:
-        if static:
+        if waiting:
+            effect = "match meaning less exactly" if plan.static_embedder else "may be missed"
             plan.notices.append(
-                f"{static:,} of {total:,} passages have only static vectors so far, "
-                "which match meaning less exactly."
+                f"{waiting:,} of {total:,} passages wait for full vectors, and {effect} until then."
             )
-        if missing := total - embedded - static:
+        if missing := total - embedded - waiting:
             plan.notices.append(
-                f"{missing:,} of {total:,} passages have no vectors yet: only keywords find them."
+                f"{missing:,} of {total:,} passages have no vectors: only keywords find them."
             )
     plan.notices += causes
 
@@ -221,6 +220,7 @@ def _open_static_index(
     """Returns the cause if that fails."""
     try:
         if index := indexes.static_vectors(plan.snapshot.settings, full_model):
+            models.wait_for_static_embedder(index.model)
             index.catch_up(plan.snapshot.watermarks)
             plan.static_index, plan.static_embedder = index, models.static_embedder(index.model)
     except ModelError as error:
