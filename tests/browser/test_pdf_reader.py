@@ -247,7 +247,7 @@ def test_the_text_keeps_in_step_with_the_pages(page, manual):
 @pytest.mark.parametrize("name", ["scan.png", "sideways.pdf"])
 def test_a_scan_can_be_selected_copied_and_found(page, library, folder, name):
     sheet = printed()
-    sheet[0].insert_text((50, 200), "The cargo was l1Il0O by weight.", fontname="tiro")
+    sheet[0].insert_text((50, 200), "The cargo was qz§c¢e by weight.", fontname="tiro")
     (word,) = sheet[0].search_for("seventeen")
     left, top, right, bottom = word * pymupdf.Matrix(1 / SIZE[0], 1 / SIZE[1])
     if name.endswith(".png"):
@@ -268,7 +268,7 @@ def test_a_scan_can_be_selected_copied_and_found(page, library, folder, name):
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied.split()[:-1] == SENTENCE.split()[3:-1]
     button(page, "Doubtful words").click()
-    expect(page.get_by_role("img", name=re.compile("^Read as “[l1I]"))).to_be_visible()
+    expect(page.get_by_role("img", name=re.compile("^Read as “q"))).to_be_visible()
     expect(page.get_by_role("img", name="Read as “seventeen")).to_have_count(0)
     button(page, "Find in the document").click()
     page.keyboard.type("goats across")

@@ -1,5 +1,7 @@
 """Signing in, read-only tokens, and markup that stays text."""
 
+from urllib.parse import urlsplit
+
 from playwright.sync_api import expect
 from support.browsing import (
     ask,
@@ -96,7 +98,7 @@ def test_a_read_only_token_finds_no_edit_by_address_or_by_key(visit, served, lib
     with page.expect_request(lambda request: request.method != "GET") as first_change:
         for key in "F2", "Delete", "Space":
             page.get_by_role("tree").press(key)
-    assert first_change.value.url.endswith("/api/library/active")
+    assert urlsplit(first_change.value.url).path == "/api/library/active"
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 

@@ -18,11 +18,13 @@ import { buildTable, countCells, downloadCsv, type Table, useEvidence } from "./
 const DRAFT_KEY = "evidence";
 const DEBOUNCE_MS = 200;
 
-function DocumentPicker({ chosen }: { chosen: Set<string> }) {
+function DocumentPicker({ allIds, chosen }: { allIds: string[]; chosen: Set<string> }) {
   const [filter, setFilter] = useState("");
   const { query, onMore } = useDocumentPages({ contains: useSettled(filter.trim(), DEBOUNCE_MS) });
   const chooseShown = (isChosen: boolean) =>
-    withErrorToast(async () => choose(await fetchIds({ contains: filter.trim() }), isChosen));
+    filter.trim()
+      ? withErrorToast(async () => choose(await fetchIds({ contains: filter.trim() }), isChosen))
+      : choose(allIds, isChosen);
   function choose(ids: string[], isChosen: boolean) {
     const next = new Set(useEvidence.getState().chosen ?? chosen);
     for (const id of ids) next[isChosen ? "add" : "delete"](id);
@@ -93,7 +95,7 @@ function EvidenceForm({ allIds }: { allIds: string[] }) {
         value={typed}
         onChange={(event) => changeDraft(DRAFT_KEY, "questions", event.target.value)}
       />
-      <DocumentPicker chosen={wanted} />
+      <DocumentPicker allIds={allIds} chosen={wanted} />
       <div className="col-span-full flex flex-wrap items-center gap-3">
         <Button
           variant="primary"
