@@ -379,17 +379,20 @@ def _build_batch_query(task_filter: TaskFilter) -> Executable:
 def _build_next_query(task_filter: TaskFilter) -> Executable:
     order = tasks.c.rank, tasks.c.id
     free = select(*order).where(tasks.c.lease_until < bindparam("now")).order_by(*order).limit(1)
-    return free.where(*_build_conditions(task_filter))
+    # The `+ ""` keeps the planner on the index of ranks. By that of stages it would sort them all.
+    return free.where(*_build_conditions(task_filter, tasks.c.stage + ""))
 
 
-def _build_conditions(task_filter: TaskFilter) -> list[ColumnElement[bool]]:
+def _build_conditions(
+    task_filter: TaskFilter, stage: ColumnElement[str] = tasks.c.stage
+) -> list[ColumnElement[bool]]:
     paused = exists().where(settings_table.c.name == _PAUSED)
     first, last = task_filter.ranks[0], task_filter.ranks[-1]
     if_paused = min(last, task_filter.last_rank_if_paused)
     limit = select(case((paused, if_paused), else_=last)).scalar_subquery()
     conditions: list[ColumnElement[bool]] = [tasks.c.rank.between(first, limit)]
     if set(task_filter.stages) != set(Stage):
-        conditions.append(tasks.c.stage.in_(task_filter.stages))
+        conditions.append(stage.in_(task_filter.stages))
     if task_filter.document_id is not None:
         conditions.append(tasks.c.document_id == task_filter.document_id)
     if task_filter.job_id is not None:
