@@ -1,8 +1,8 @@
 """One edit, its undo and redo, and one page for an agent, in a document and one ten times as long.
 
 The documents are a generated CSV file and a generated book with chapters and sections, and each
-has a highlight with a note. Figures are medians of processor time. No vectors are made, unless
-`--embed` is given.
+has a highlight with a note. The two take turns, and figures are medians of processor time. No
+vectors are made, unless `--embed` is given.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -92,41 +92,44 @@ def time_command(location: Path, *arguments: str) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(file: Path, text: str, *, embed: bool) -> dict[str, float]:
+def measure(file: Path, text: str, *, embed: bool) -> Iterator[tuple[str, float]]:
     file.write_text(text)
-    location, times = file.with_suffix(".library"), defaultdict(list)
-    with Library(location) as library:
+    with Library(location := file.with_suffix(".library")) as library:
         doc_id = library.add(file, embed=embed)[0].id
         for name, edit in list_edits(library, doc_id).items():
             for _ in range(RUNS):
-                times[name].append(time_call(edit))
-                times["undo"].append(time_call(lambda: library.undo(doc_id)))
-                times["redo"].append(time_call(lambda: library.redo(doc_id)))
+                yield name, time_call(edit)
+                yield "undo", time_call(lambda: library.undo(doc_id))
+                yield "redo", time_call(lambda: library.redo(doc_id))
                 library.undo(doc_id)
         passages = library.passages(doc_id)
         late = passages[len(passages) * 3 // 4].chunk_id
         page = {"source_id": doc_id, "cursor": f"{late}.0"}
         for _ in range(RUNS):
-            times["page"].append(time_call(lambda: library.call_tool("get_source_content", page)))
-        for each in random.Random(0).sample(passages, min(LOGGED_EDITS, len(passages))):
+            yield "page", time_call(lambda: library.call_tool("get_source_content", page))
+        for number, each in enumerate(random.Random(0).sample(passages, LOGGED_EDITS)):
             seconds = time_call(partial(library.edit, each.chunk_id, text=f"{each.text} More."))
-            times[f"{LOGGED_EDITS}th edit"] = [*times[f"{LOGGED_EDITS}th edit"], seconds][-RUNS:]
+            if number >= LOGGED_EDITS - RUNS:
+                yield f"{LOGGED_EDITS}th edit", seconds
     for number in range(3):
-        times["command"].append(time_command(location, "edit", "note", late, f"Note {number}"))
-    return {name: statistics.median(each) for name, each in times.items()}
+        yield "command", time_command(location, "edit", "note", late, f"Note {number}")
 
 
 def main(scratch: Path, rows: int, sections: int, *, embed: bool) -> None:
     kinds = (("rows", ".csv", write_csv, rows), ("sections", ".md", write_book, sections))
     for unit, suffix, write, size in kinds:
-        short, long = (
+        runs = [
             measure(scratch / f"{each} {unit}{suffix}", write(each), embed=embed)
             for each in (size // 10, size)
-        )
+        ]
+        times = defaultdict(list)
+        for (name, short), (_, long) in zip(*runs, strict=True):
+            times[name].append((short, long))
         print(f"{unit:<16}{size // 10:>10,}{size:>10,}")
-        for name in short:
-            figures = "".join(f"{1e3 * each[name]:>7.1f} ms" for each in (short, long))
-            print(f"{name:<16}{figures}{long[name] / short[name]:>7.2f} times", flush=True)
+        for name, pairs in times.items():
+            short, long = map(statistics.median, zip(*pairs, strict=True))
+            figures = f"{1e3 * short:>7.1f} ms{1e3 * long:>7.1f} ms"
+            print(f"{name:<16}{figures}{long / short:>7.2f} times", flush=True)
 
 
 if __name__ == "__main__":

@@ -90,7 +90,10 @@ def time_calls(library: Library, run: int, timed: Timer) -> None:
         "a page of list_sources", lambda: library.call_tool("list_sources", {"cursor": str(middle)})
     )
     timed("move to the trash", lambda: library.remove(doc_id))
-    timed("erase", lambda: library.empty_trash([doc_id]))
+    timed("erase the paste", lambda: library.empty_trash([doc_id]))
+    (imported,) = library.documents(limit=1, offset=random.Random(run).randrange(2 * middle - 1))
+    library.remove(imported.id)
+    timed("erase an imported file", lambda: library.empty_trash([imported.id]))
 
 
 def time_app(browser: Browser, link: str, run: int, timed: Timer) -> None:
