@@ -50,6 +50,21 @@ def test_a_released_library_opens_whole(archive, backup, tmp_path):
         assert library.check() == []
 
 
+@pytest.mark.parametrize("archive", ARCHIVES[1:], ids=lambda archive: archive.stem)
+def test_a_long_document_keeps_what_the_second_format_added(archive, tmp_path):
+    shutil.unpack_archive(archive, old := tmp_path / "saved")
+
+    with Library(old, "keeper") as library:
+        (log,) = library.documents(query="tag:water")
+        assert [(a.quote, a.note) for a in library.annotations()] == [("35 inches", "A record.")]
+        assert found(library, "gauge") == ["The gauge was broken."]
+        library.undo(log.id)
+        assert library.passages(log.id)[29].text == "The level stood at 30 inches."
+        library.restore_edition(log.id, library.editions(log.id)[-1].id)
+        assert library.passages(log.id)[-1].text.endswith("It was dry.")
+        assert library.check() == []
+
+
 @pytest.mark.parametrize("trigger", ["start", "sync", "staying open"])
 def test_documents_of_an_older_parser_are_read_again_with_their_edits(
     tmp_path, monkeypatch, trigger
